@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(daftar VERSION 0.1.0 DESCRIPTION "A Kafka-compatible event-log broker" LANGUAGES CXX)
+
+option(DAFTAR_TESTS "Build the tests" OFF)
+option(DAFTAR_BENCHMARKS "Build the benchmarks and the load generator" OFF)
+set(DAFTAR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Toolchain)
+include(Dependencies)
+include(Room)
+
+add_subdirectory(src)
+if(DAFTAR_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(DAFTAR_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

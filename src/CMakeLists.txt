@@ -1,0 +1,21 @@
+daftar_room(base PUBLIC Boost::headers fmt::fmt tl::expected Threads::Threads
+                 PRIVATE spdlog::spdlog PkgConfig::isal)
+daftar_room(config USES base PRIVATE yaml-cpp)
+daftar_room(protocol USES base)
+daftar_room(record USES base PRIVATE PkgConfig::isal PkgConfig::lz4 PkgConfig::zstd Snappy::snappy ZLIB::ZLIB)
+daftar_room(storage USES record)
+daftar_room(partition USES config storage)
+daftar_room(replay USES partition)
+daftar_room(catalog USES replay)
+daftar_room(group USES protocol replay)
+daftar_room(broker USES catalog group)
+daftar_room(net USES broker)
+daftar_room(server USES net)
+daftar_room(client USES protocol)
+daftar_room(cli USES client server PRIVATE CLI11::CLI11)
+
+target_compile_definitions(daftar_base PUBLIC DAFTAR_VERSION="${PROJECT_VERSION}")
+
+add_executable(daftar main.cpp)
+target_link_libraries(daftar PRIVATE daftar_cli)
+install(TARGETS daftar)

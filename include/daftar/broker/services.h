@@ -1,0 +1,29 @@
+#pragma once
+
+#include "daftar/base/environment.h"
+
+namespace daftar::catalog {
+class Catalog;
+}
+namespace daftar::group {
+class Coordinator;
+}
+namespace daftar::partition {
+class Topics;
+}  // namespace daftar::partition
+namespace daftar::storage {
+class Store;
+}
+
+namespace daftar::broker {
+
+// What handlers delegate to. All of it outlives every call, and any thread may use it.
+struct Services {
+  Environment environment;
+  storage::Store& store;
+  partition::Topics& topics;
+  catalog::Catalog& catalog;  // Also the source of the broker's settings: `catalog.broker_config()`.
+  group::Coordinator& groups;
+};
+
+}  // namespace daftar::broker

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "daftar/base/environment.h"
+
+// The settings as components receive them: plain, checked values. Names, bounds and defaults are in the one
+// table of settings, which fills these in.
+namespace daftar::config {
+
+enum class Durability { kDisk, kOs };
+enum class TimestampType { kCreateTime, kLogAppendTime };
+enum class Compression { kProducer, kUncompressed, kGzip, kSnappy, kLz4, kZstd };
+
+struct CleanupPolicy {
+  bool remove = false;  // `delete`
+  bool compact = false;
+  bool operator==(const CleanupPolicy&) const = default;
+};
+
+// One topic's settings: its own overrides laid over the broker's. A negative retention means no limit.
+struct TopicConfig {
+  CleanupPolicy cleanup_policy;
+  std::int64_t retention_ms{};
+  std::int64_t retention_bytes{};
+  std::int64_t segment_bytes{};
+  std::int64_t segment_ms{};
+  std::int64_t max_message_bytes{};
+  std::int64_t max_decompressed_message_bytes{};
+  Compression compression_type{};
+  std::int64_t compression_gzip_level{};
+  std::int64_t compression_lz4_level{};
+  std::int64_t compression_zstd_level{};
+  TimestampType message_timestamp_type{};
+  std::int64_t message_timestamp_before_max_ms{};
+  std::int64_t message_timestamp_after_max_ms{};
+  std::int64_t delete_retention_ms{};
+  std::int64_t min_compaction_lag_ms{};
+  std::int64_t max_compaction_lag_ms{};
+  double min_cleanable_dirty_ratio{};
+  Durability durability{};
+};
+
+struct BrokerConfig {
+  std::int32_t node_id{};
+  std::int32_t num_partitions{};
+  bool auto_create_topics_enable{};
+  bool delete_topic_enable{};
+  std::int64_t socket_request_max_bytes{};
+  std::int64_t fetch_max_bytes{};
+  Millis connections_max_idle{};
+
+  Millis log_retention_check_interval{};
+  Millis log_cleaner_backoff{};
+  std::int64_t log_cleaner_dedupe_buffer_size{};
+  Millis producer_id_expiration{};
+
+  std::int32_t offsets_topic_num_partitions{};
+  std::int64_t offsets_topic_segment_bytes{};
+  Millis offsets_retention{};
+  Millis offsets_retention_check_interval{};
+  std::int32_t offset_metadata_max_bytes{};
+
+  Millis group_min_session_timeout{};
+  Millis group_max_session_timeout{};
+  Millis group_initial_rebalance_delay{};
+  std::int32_t group_max_size{};
+
+  std::int64_t journal_max_bytes{};  // daftar.journal.max.bytes
+  std::int32_t event_loops{};        // num.network.threads; 0 means one for each core allowed.
+
+  TopicConfig topic_defaults;
+};
+
+// Every setting at its default.
+BrokerConfig default_broker_config();
+
+}  // namespace daftar::config

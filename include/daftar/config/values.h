@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
-#include <string>
-#include <vector>
 
 #include "daftar/base/environment.h"
+#include "daftar/base/log.h"
 
 // The settings as components receive them: plain, checked values. Names, bounds and defaults are in the one
 // table of settings, which fills these in.
@@ -42,6 +40,7 @@ struct TopicConfig {
   std::int64_t max_compaction_lag_ms{};
   double min_cleanable_dirty_ratio{};
   Durability durability{};
+  bool operator==(const TopicConfig&) const = default;
 };
 
 struct BrokerConfig {
@@ -69,8 +68,11 @@ struct BrokerConfig {
   Millis group_initial_rebalance_delay{};
   std::int32_t group_max_size{};
 
-  std::int64_t journal_max_bytes{};  // daftar.journal.max.bytes
-  std::int32_t event_loops{};        // num.network.threads; 0 means one for each core allowed.
+  std::int64_t journal_max_bytes{};             // daftar.journal.max.bytes
+  std::int32_t event_loops{};                   // num.network.threads; 0 means one for each core allowed.
+  std::int32_t max_partitions{};                // daftar.max.partitions
+  std::int64_t max_decompressed_batch_bytes{};  // daftar.max.decompressed.batch.bytes
+  logging::Level log_level{};                   // daftar.log.level
 
   TopicConfig topic_defaults;
 };

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "daftar/base/environment.h"
+#include "daftar/base/result.h"
+#include "daftar/catalog/state.h"
+#include "daftar/config/server_config.h"
+#include "daftar/partition/topics.h"
+#include "daftar/replay/runtime.h"
+
+namespace daftar::catalog {
+
+enum class Mode { kApply, kValidateOnly };
+
+// The cluster's id, its topics with their configs, and the producer ids handed out. Any thread may call it.
+//
+// A change appends one record and then tells partition::Topics. The caller keeps the two in one journal
+// round, the constructor's changes too, and shows a client nothing of the catalog until ticket() commits.
+class Catalog {
+ public:
+  // Replays the log, serves every topic, and brings the offsets topic and the declared ones up to date.
+  // Throws std::runtime_error if a declared topic cannot be had.
+  Catalog(const config::ServerConfig& config, Environment environment, std::unique_ptr<replay::StateLog> log,
+          partition::Topics& topics);
+
+  std::shared_ptr<const config::BrokerConfig> broker_config() const { return broker_; }
+  // The settings that the broker was started with.
+  const config::Properties& static_settings() const { return static_settings_; }
+  std::string cluster_id() const { return cluster_id_; }
+
+  // Of the latest change. It is published before partition::Topics shows that change, and takes no lock.
+  Ticket ticket() const { return ticket_.load(std::memory_order_acquire); }
+
+  // One that was never handed out, whatever crashes came between.
+  replay::Held<ProducerId> next_producer_id();
+
+  Result<TopicEntry> describe_topic(std::string_view name) const;
+
+  // Whether a client could create a topic of this name just now.
+  Result<> check_new_name(std::string_view name) const;
+  // The overrides are in Kafka's syntax. A topic that was only validated has no id.
+  Result<TopicEntry> create_topic(std::string_view name, std::int32_t partitions,
+                                  const config::Properties& overrides = {}, Mode mode = Mode::kApply);
+  // `partitions` is the new total.
+  Result<TopicEntry> grow_topic(std::string_view name, std::int32_t partitions, Mode mode = Mode::kApply);
+  // Each answers with the topic as it was.
+  Result<TopicEntry> delete_topic(std::string_view name);
+  Result<TopicEntry> delete_topic(const TopicId& id);
+
+ private:
+  using Plan = std::function<Result<TopicEntry>(const State&)>;
+
+  Result<TopicEntry> put(Mode mode, const Plan& plan);
+  Result<TopicEntry> erase(const Plan& plan);
+  void serve(const TopicEntry& topic);
+
+  void make_cluster_id();
+  void keep_offsets_topic();
+  void declare(const config::DeclaredTopic& declared);
+
+  const std::shared_ptr<const config::BrokerConfig> broker_;
+  const config::Properties static_settings_;
+  Random& random_;
+  partition::Topics& topics_;
+  std::atomic<Ticket> ticket_{};
+  replay::Runtime<State> runtime_;
+  std::string cluster_id_;         // Fixed by the constructor.
+  ProducerId next_producer_id_{};  // Under the runtime's lock. A restart skips what is left of the block.
+};
+
+}  // namespace daftar::catalog

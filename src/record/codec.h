@@ -1,0 +1,18 @@
+#pragma once
+
+#include "daftar/base/buffer.h"
+#include "daftar/record/batch.h"
+
+// Kafka's four codecs, in the forms that all of its clients can read. Any thread may call these.
+namespace daftar::record {
+
+inline constexpr int kDefaultLevel = 0;
+
+// The level is on the codec's scale in Kafka. With Codec::kNone this makes a copy.
+Slice compress(Codec codec, int level, ByteView plain);
+
+// Returns a view of `scratch`, which is replaced if it is too small, or with Codec::kNone `body` itself.
+// Throws Malformed if the body is not valid or inflates past `limit`, which is under 2 GiB.
+ByteView decompress(Codec codec, ByteView body, std::size_t limit, Buffer& scratch);
+
+}  // namespace daftar::record

@@ -21,7 +21,7 @@ configure() { cmake -S "$root" -B "$root/build" -G Ninja --log-level=WARNING "$@
 
 configure_with_tests() { configure -DDAFTAR_TESTS=ON -DDAFTAR_BENCHMARKS=ON; }
 
-# build [TARGET]...   One job a core: Ninja's default of two more only adds to the memory that g++ needs.
+# build TARGET...   One job a core: Ninja's default of two more only adds to the memory that g++ needs.
 build() { ninja -C "$root/build" -j "$(nproc)" "$@" >&2; }
 
 # mirror_of SUITE   The Debian mirror that apt uses for that suite; empty if it has none.

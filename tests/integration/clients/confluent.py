@@ -1,0 +1,91 @@
+"""The confluent-kafka driver. harness/drivers.py says what a driver does."""
+
+import json
+import signal
+import sys
+import threading
+
+from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+
+job = json.loads(sys.argv[1])
+topic, group = job["topic"], job.get("group")
+base = {"bootstrap.servers": job["brokers"]}
+
+
+def emit(**event):
+    print(json.dumps(event), flush=True)
+
+
+def create():
+    admin = AdminClient(base)
+    admin.create_topics([NewTopic(topic, job["partitions"], job["replication"])])[topic].result()
+
+
+def produce():
+    config = base | {"enable.idempotence": job.get("idempotent", False)}
+    producer = Producer(config | {"compression.type": job.get("codec", "none")})
+
+    def delivered(error, _message):
+        if error:
+            raise KafkaException(error)
+
+    for record in job["records"]:
+        producer.produce(topic, on_delivery=delivered, **record)
+    producer.flush()
+
+
+def consume():
+    config = base | {"group.id": group, "auto.offset.reset": "earliest"}
+    if job.get("cooperative"):
+        config["partition.assignment.strategy"] = "cooperative-sticky"
+    if "instance" in job:
+        config["group.instance.id"] = job["instance"]
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+
+    def report(change):
+        return lambda _consumer, partitions: emit(**{change: [each.partition for each in partitions]})
+
+    consumer = Consumer(config)
+    consumer.subscribe([topic], on_assign=report("assigned"), on_revoke=report("revoked"))
+    while not stopping.is_set():
+        message = consumer.poll(0.1)
+        if message is None:
+            continue
+        if message.error():
+            print(message.error(), file=sys.stderr)
+            continue
+        headers = {name: value.decode() for name, value in message.headers() or []}
+        emit(record={"key": message.key().decode(), "value": message.value().decode(), "headers": headers})
+    consumer.close()
+
+
+def list_offsets(admin, spec):
+    partitions = admin.list_topics(topic).topics[topic].partitions
+    found = admin.list_offsets({TopicPartition(topic, index): spec for index in partitions})
+    return {each.partition: future.result().offset for each, future in found.items()}
+
+
+def lag():
+    admin = AdminClient(base)
+    committed = admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])[group].result()
+    done = sum(max(each.offset, 0) for each in committed.topic_partitions if each.topic == topic)
+    emit(lag=sum(list_offsets(admin, OffsetSpec.latest()).values()) - done)
+
+
+def rewind():
+    admin = AdminClient(base)
+    spec = OffsetSpec.for_timestamp(job["timestamp"]) if "timestamp" in job else OffsetSpec.earliest()
+    ends = list_offsets(admin, OffsetSpec.latest())
+    targets = [
+        TopicPartition(topic, index, offset if offset >= 0 else ends[index])
+        for index, offset in list_offsets(admin, spec).items()
+    ]
+    altered = admin.alter_consumer_group_offsets([ConsumerGroupTopicPartitions(group, targets)])
+    for each in altered[group].result().topic_partitions:
+        if each.error:
+            raise KafkaException(each.error)
+
+
+{"create": create, "produce": produce, "consume": consume, "lag": lag, "rewind": rewind}[job["op"]]()

@@ -1,0 +1,40 @@
+"""A running Apache Kafka in Daftar's place, which shows whether a test expects the right thing."""
+
+from harness.api import Api, Topic
+from harness.errors import Error
+from harness.waiting import wait_until_equal
+
+
+class PatientApi(Api):
+    """Kafka makes topics in the background, and refuses requests meanwhile."""
+
+    def create_topic(self, name: str, partitions: int = 1, config: dict[str, object] | None = None) -> Topic:
+        topic = super().create_topic(name, partitions, config)
+        for index in range(partitions):
+            wait_until_equal(lambda index=index: self.list_offset(topic, -1, index).ErrorCode, Error.NONE)
+        return topic
+
+
+class Reference:
+    def __init__(self, address: str):
+        self.address = address
+
+    def connect(self) -> Api:
+        return PatientApi(self.address)
+
+    def empty(self) -> None:
+        """Deletes every group and topic."""
+        api = self.connect()
+        wait_until_equal(lambda: api.call("FindCoordinator", 3, CoordinatorKey="any").ErrorCode, Error.NONE)
+        for name in ("ListGroups", "InitProducerID"):
+            wait_until_equal(lambda name=name: api.call(name).ErrorCode, Error.NONE)
+        for group in api.group_names():
+            members = [{"MemberID": member.MemberID} for member in api.describe_group(group).Members]
+            api.call("LeaveGroup", Group=group, Members=members)
+            api.delete_group(group)
+        for name in api.topic_names():
+            api.delete_topic(name)
+        wait_until_equal(api.topic_names, [])
+
+    def restart(self) -> None:
+        """Does nothing: the process is not ours, and Kafka is trusted to keep what it has."""

@@ -1,0 +1,44 @@
+"""The APIs that Daftar serves, by kmsg's names. One test holds its ApiVersions reply to this table."""
+
+from typing import NamedTuple
+
+
+class Served(NamedTuple):
+    key: int
+    oldest: int
+    newest: int
+
+
+SERVED = {
+    "Produce": Served(0, 3, 13),  # Advertised from 0, without which old librdkafka will not compress.
+    "Fetch": Served(1, 4, 18),
+    "ListOffsets": Served(2, 1, 11),
+    "Metadata": Served(3, 0, 13),
+    "OffsetCommit": Served(8, 1, 10),
+    "OffsetFetch": Served(9, 1, 10),
+    "FindCoordinator": Served(10, 0, 6),
+    "JoinGroup": Served(11, 0, 9),
+    "Heartbeat": Served(12, 0, 4),
+    "LeaveGroup": Served(13, 0, 5),
+    "SyncGroup": Served(14, 0, 5),
+    "DescribeGroups": Served(15, 0, 6),
+    "ListGroups": Served(16, 0, 5),
+    "ApiVersions": Served(18, 0, 5),
+    "CreateTopics": Served(19, 2, 7),
+    "DeleteTopics": Served(20, 1, 6),
+    "DeleteRecords": Served(21, 0, 2),
+    "InitProducerID": Served(22, 0, 5),
+    "OffsetForLeaderEpoch": Served(23, 2, 4),
+    "DescribeConfigs": Served(32, 0, 4),
+    "CreatePartitions": Served(37, 0, 3),
+    "DeleteGroups": Served(42, 0, 3),
+    "OffsetDelete": Served(47, 0, 0),
+    "DescribeCluster": Served(60, 0, 2),
+}
+
+# Kafka 4 dropped these, and older clients still send them.
+DROPPED_BY_KAFKA = {("OffsetCommit", 1), ("DescribeConfigs", 0)}
+
+
+def versions(api: str) -> range:
+    return range(SERVED[api].oldest, SERVED[api].newest + 1)

@@ -3,7 +3,7 @@
 #include "daftar/base/buffer.h"
 #include "daftar/record/batch.h"
 
-// Kafka's four codecs, in the forms that all of its clients can read. Any thread may call these.
+// Kafka's four codecs, written in forms that all of its clients read. Any thread may call these.
 namespace daftar::record {
 
 inline constexpr int kDefaultLevel = 0;

@@ -71,8 +71,13 @@ class Output {
 
 // Any number of members, end to end.
 void gzip(ByteView body, Output& out) {
+  constexpr std::size_t kFlagsAt = 3;
+  constexpr std::uint8_t kReservedFlags = 0xe0;  // ISA-L overlooks them, and a consumer's zlib would not.
   inflate_state state;
   while (!body.empty()) {
+    if (body.size() > kFlagsAt && (load_big_endian<std::uint8_t>(&body[kFlagsAt]) & kReservedFlags) != 0) {
+      reject("the gzip header is invalid");
+    }
     out.append_in_one_pass([&](std::span<char> room) -> std::optional<std::size_t> {
       isal_inflate_init(&state);
       state.crc_flag = ISAL_GZIP;

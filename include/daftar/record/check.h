@@ -10,7 +10,7 @@
 #include "daftar/base/result.h"
 #include "daftar/record/batch.h"
 
-// The one look that the broker takes inside a produced batch. Whatever passes it, every client can read.
+// The one look that the broker takes inside a produced batch. It keeps out what consumers would fail on.
 namespace daftar::record {
 
 // What a topic and a request's version ask of a batch.

@@ -93,6 +93,13 @@ TEST(Gzip, TakesEveryOptionalHeaderField) {
   EXPECT_EQ(judge(Codec::kGzip, gzip_member(plain, 6, &header), plain), "accepted");
 }
 
+TEST(Gzip, RefusesTheReservedFlagsAsZlibDoes) {
+  const Bytes plain = plain_body("v");
+  Bytes body = gzip_member(plain);
+  body[3] = 0x20;
+  EXPECT_THAT(judge(Codec::kGzip, body, plain), invalid("header"));
+}
+
 TEST(Gzip, ChecksItsTrailer) {
   const Bytes plain = plain_body(text(300));
   for (const std::size_t from_end : {1, 5}) {

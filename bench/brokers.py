@@ -1,0 +1,132 @@
+"""Starts, watches and stops the brokers that compare.py measures."""
+
+import os
+import shutil
+import socket
+import struct
+import subprocess
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+HOST = "127.0.0.1"
+PATIENCE_SECONDS = 120
+
+# Metadata version 1, with correlation id 0, no client id and no topics.
+METADATA_REQUEST = struct.pack(">ihhihi", 14, 3, 1, 0, -1, 0)
+
+
+class BenchError(Exception):
+    """The run cannot go on, for a reason that the message gives in full."""
+
+
+def free_ports(count: int) -> list[int]:
+    holders = [socket.create_server((HOST, 0)) for _ in range(count)]
+    ports = [holder.getsockname()[1] for holder in holders]
+    for holder in holders:
+        holder.close()
+    return ports
+
+
+class Broker(ABC):
+    name: str
+
+    def __init__(self, folder: Path, settings: Sequence[str]) -> None:
+        self.data_dir = folder / self.name
+        self.port = 0
+        self._log = folder / f"{self.name}.log"
+        self._set_options = [word for setting in settings for word in ("--set", setting)]
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @abstractmethod
+    def _prepare(self) -> list[str]:
+        """Chooses a port, makes the data directory fit to start on, and returns the command that serves."""
+
+    @property
+    def pid(self) -> int:
+        if self._process is None or self._process.poll() is not None:
+            raise BenchError(f"{self.name} has exited")
+        return self._process.pid
+
+    def start(self) -> float:
+        """Starts on an empty directory. Returns the seconds from exec to the first Metadata reply."""
+        shutil.rmtree(self.data_dir, ignore_errors=True)
+        command = self._prepare()
+        os.sync()
+        with self._log.open("wb") as log:
+            began = time.perf_counter()
+            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        while not self._answers():
+            waited = time.perf_counter() - began
+            if self._process.poll() is not None or waited > PATIENCE_SECONDS:
+                raise BenchError(f"{self.name} did not start")
+            time.sleep(waited / 100)  # Exact to a hundredth, without taking a core from a slow starter.
+        return time.perf_counter() - began
+
+    def stop(self) -> None:
+        """Kills it: the data is of no further use, so a clean stop would only take longer."""
+        if self._process is not None:
+            self._process.kill()
+            self._process.wait()
+            self._process = None
+
+    def log_tail(self) -> str:
+        return (
+            "\n".join(self._log.read_text(errors="replace").splitlines()[-20:]) if self._log.exists() else ""
+        )
+
+    def megabytes(self, field: str) -> float:
+        """Reads a size, such as VmRSS, from the process's status."""
+        lines = Path(f"/proc/{self.pid}/status").read_text().splitlines()
+        kibibytes = next(line.split()[1] for line in lines if line.startswith(f"{field}:"))
+        return int(kibibytes) * 1024 / 1e6
+
+    def cpu_seconds(self) -> float:
+        after_name = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        user_ticks, system_ticks = after_name[11:13]
+        return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
+
+    def holds_load_topics(self) -> bool:
+        return any(name.startswith("daftar-load-") for name in os.listdir(self.data_dir))
+
+    def _answers(self) -> bool:
+        try:
+            with socket.create_connection((HOST, self.port), PATIENCE_SECONDS) as connection:
+                connection.sendall(METADATA_REQUEST)
+                return connection.recv(8, socket.MSG_WAITALL)[4:] == bytes(4)
+        except OSError:
+            return False
+
+
+class Daftar(Broker):
+    name = "Daftar"
+
+    def __init__(self, folder: Path, settings: Sequence[str], binary: Path) -> None:
+        super().__init__(folder, settings)
+        self._binary = binary
+
+    def _prepare(self) -> list[str]:
+        (self.port,) = free_ports(1)
+        place = ["--data-dir", str(self.data_dir), "--listen", f"{HOST}:{self.port}"]
+        return [str(self._binary), "serve", *place, *self._set_options]
+
+
+class Kafka(Broker):
+    name = "Kafka"
+
+    # By default a deleted topic's files stay for a minute, in which a few rounds would fill the disk.
+    PROMPT_DELETION = ("log.segment.delete.delay.ms=200", "log.initial.task.delay.ms=200")
+
+    def __init__(self, folder: Path, settings: Sequence[str]) -> None:
+        super().__init__(folder, [*self.PROMPT_DELETION, *settings])
+
+    def _prepare(self) -> list[str]:
+        self.port, controller_port = free_ports(2)
+        script = str(ROOT / "scripts/kafka")
+        options = ["--data-dir", str(self.data_dir), *self._set_options]
+        options += ["--port", str(self.port), "--controller-port", str(controller_port)]
+        if subprocess.run([script, "format", *options], check=False).returncode != 0:
+            raise BenchError("Kafka could not format its directory")
+        return [script, "serve", *options]

@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <exception>
+
+#include "workloads.h"
+
+namespace daftar::load {
+namespace {
+
+std::string json_number(const std::optional<Seconds>& time) {
+  return time ? fmt::format("{:.7f}", time->count()) : "null";
+}
+
+void print(const Measurement& result) {
+  fmt::print(R"({{"rate": {:.1f}, "unit": "{}", "work": {:.1f}, "seconds": {}, "broker_cpu_seconds": {}, )"
+             R"("load_cpu_seconds": {}, "median_latency_seconds": {}}})"
+             "\n",
+             result.work / result.elapsed.count(), result.unit, result.work, json_number(result.elapsed),
+             json_number(result.broker_cpu), json_number(result.load_cpu),
+             json_number(result.median_latency));
+}
+
+std::string check_config(const std::string& config) {
+  return config.find('=') == std::string::npos ? fmt::format("{} is not KEY=VALUE", config) : "";
+}
+
+int run(int argc, char** argv) {
+  Plan plan{.target = {.host = "127.0.0.1"}};
+  std::string workload;
+  double seconds = plan.duration.count();
+  std::vector<std::string> configs;
+
+  CLI::App app{
+      "Runs one workload on a lone broker, in a topic of its own, and prints what it measured as JSON."};
+  app.add_option("workload", workload, "See docs/benchmarks.md")
+      ->required()
+      ->check(CLI::IsMember(workloads()));
+  app.add_option("--host", plan.target.host, "The broker's host")->capture_default_str();
+  app.add_option("--port", plan.target.port, "The broker's port")->required();
+  app.add_option("--seconds", seconds, "How long the timed part lasts")
+      ->capture_default_str()
+      ->check(CLI::Range(0.001, 3600.0));
+  app.add_option("--config", configs, "A topic config, as KEY=VALUE")
+      ->allow_extra_args(false)
+      ->check(check_config);
+  app.add_option("--broker-pid", plan.broker_pid, "The process whose CPU time to report")
+      ->check(CLI::PositiveNumber);
+  CLI11_PARSE(app, argc, argv);
+
+  plan.duration = Seconds{seconds};
+  for (const std::string& config : configs) {
+    const std::size_t equals = config.find('=');
+    plan.topic_configs.emplace_back(config.substr(0, equals), config.substr(equals + 1));
+  }
+  print(workloads().at(workload)(plan));
+  return 0;
+}
+
+}  // namespace
+}  // namespace daftar::load
+
+int main(int argc, char** argv) {
+  try {
+    return daftar::load::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "daftar-load: %s\n", error.what());
+    return 1;
+  }
+}

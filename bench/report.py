@@ -1,0 +1,99 @@
+"""Holds what was measured, and prints it as Markdown."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+
+
+@dataclass(frozen=True)
+class Round:
+    """What one run of daftar-load prints."""
+
+    rate: float
+    unit: str
+    work: float
+    seconds: float
+    broker_cpu_seconds: float
+    load_cpu_seconds: float
+    median_latency_seconds: float | None
+
+    @property
+    def figure(self) -> float:
+        return self.rate if self.median_latency_seconds is None else self.median_latency_seconds * 1e6
+
+    @property
+    def figure_unit(self) -> str:
+        return f"{self.unit}/s" if self.median_latency_seconds is None else "µs"
+
+    @property
+    def cpu_microseconds_each(self) -> float:
+        return self.broker_cpu_seconds / self.work * 1e6
+
+    def __str__(self) -> str:
+        broker, load = self.broker_cpu_seconds / self.seconds, self.load_cpu_seconds / self.seconds
+        return f"{number(self.figure)} {self.figure_unit}; cores busy: broker {broker:.2f}, load {load:.2f}"
+
+
+@dataclass
+class Footprint:
+    start_ms: list[float] = field(default_factory=list)
+    idle_mb: float = 0
+    peak_mb: float = 0
+
+
+def number(value: float) -> str:
+    """Three significant digits, never in scientific notation."""
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,.0f}" if rounded >= 100 else f"{rounded:g}"
+
+
+def gain(values: Sequence[float], *, less_is_better: bool) -> list[str]:
+    """The cell that says how many times better the first of two values is. A lone value has no such cell."""
+    if len(values) != 2:
+        return []
+    ours, theirs = values
+    return [f"{theirs / ours if less_is_better else ours / theirs:.2f}\N{MULTIPLICATION SIGN}"]
+
+
+def heading(brokers: Sequence[str], column: str, ratio: str) -> list[str]:
+    return [column.format(name) for name in brokers] + ([ratio] if len(brokers) == 2 else [])
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [head, ["---"] * len(head), *rows])
+
+
+def speed_row(label: str, rounds: Mapping[str, Sequence[Round]]) -> list[str]:
+    def medians(measure: Callable[[Round], float]) -> list[float]:
+        return [median(map(measure, each)) for each in rounds.values()]
+
+    sample = next(iter(rounds.values()))[0]
+    figures = medians(lambda one: one.figure)
+    costs = medians(lambda one: one.cpu_microseconds_each)
+    return [
+        label,
+        *(f"{number(figure)} {sample.figure_unit}" for figure in figures),
+        *gain(figures, less_is_better=sample.median_latency_seconds is not None),
+        *(f"{number(cost)} µs/{sample.unit.removesuffix('s')}" for cost in costs),
+        *gain(costs, less_is_better=True),
+    ]
+
+
+def speed_table(brokers: Sequence[str], results: Mapping[str, Mapping[str, Sequence[Round]]]) -> str:
+    head = ["Workload", *heading(brokers, "{}", "Ratio"), *heading(brokers, "{} CPU", "CPU ratio")]
+    return table(head, (speed_row(label, rounds) for label, rounds in results.items()))
+
+
+def footprint_table(footprints: Mapping[str, Footprint]) -> str:
+    def row(label: str, unit: str, measure: Callable[[Footprint], float]) -> list[str]:
+        values = [measure(footprint) for footprint in footprints.values()]
+        return [label, *(f"{number(value)} {unit}" for value in values), *gain(values, less_is_better=True)]
+
+    return table(
+        ["Footprint", *heading(list(footprints), "{}", "Ratio")],
+        [
+            row("exec to first Metadata reply", "ms", lambda one: median(one.start_ms)),
+            row("memory when idle", "MB", lambda one: one.idle_mb),
+            row("peak memory", "MB", lambda one: one.peak_mb),
+        ],
+    )

@@ -7,26 +7,69 @@
 
 #include "daftar/base/environment.h"
 #include "daftar/config/values.h"
+#include "daftar/group/caller.h"
 #include "daftar/partition/topics.h"
+#include "daftar/protocol/group_admin.h"
+#include "daftar/protocol/membership.h"
+#include "daftar/protocol/offsets.h"
 #include "daftar/replay/runtime.h"
 
 namespace daftar::group {
 
+class Shard;
+
 // Every group's members and committed offsets, in one shard for each partition of `__consumer_offsets`.
 // Any thread may call it. It must outlive the running of its environment's executors.
+//
+// Requests are as the wire decoder leaves them: no string in them is longer than 32,767 bytes.
 class Coordinator {
  public:
   using ConfigSource = std::function<std::shared_ptr<const config::BrokerConfig>()>;
 
-  // Replays `logs`, which are the partitions of `__consumer_offsets` in order.
+  // Replays `logs`, which are the partitions of `__consumer_offsets` in order. `topics` must already serve
+  // every topic: offsets for any other are left over from a deletion that a crash cut short, and are deleted.
   Coordinator(Environment environment, ConfigSource config, const partition::Topics& topics,
               std::vector<std::unique_ptr<replay::StateLog>> logs);
   ~Coordinator();
 
-  // Deletes every group's offsets for a topic that `topics` no longer finds.
+  // The partition of `__consumer_offsets` that holds a group. Its leader is the group's coordinator.
+  std::int32_t partition_for(std::string_view group) const;
+
+  void join(const Caller& caller, const protocol::JoinGroupRequest& request,
+            Answer<protocol::JoinGroupResponse> answer);
+  void sync(const protocol::SyncGroupRequest& request, Answer<protocol::SyncGroupResponse> answer);
+  replay::Held<protocol::HeartbeatResponse> heartbeat(const protocol::HeartbeatRequest& request);
+  replay::Held<protocol::LeaveGroupResponse> leave(const protocol::LeaveGroupRequest& request,
+                                                   std::int16_t version);
+
+  replay::Held<protocol::OffsetCommitResponse> commit_offsets(const protocol::OffsetCommitRequest& request,
+                                                              std::int16_t version);
+  replay::Held<protocol::OffsetFetchResponse> fetch_offsets(const protocol::OffsetFetchRequest& request,
+                                                            std::int16_t version) const;
+  replay::Held<protocol::OffsetDeleteResponse> delete_offsets(const protocol::OffsetDeleteRequest& request);
+
+  replay::Held<protocol::ListGroupsResponse> list_groups(const protocol::ListGroupsRequest& request) const;
+  replay::Held<protocol::DescribeGroupsResponse> describe_groups(
+      const protocol::DescribeGroupsRequest& request, std::int16_t version) const;
+  replay::Held<protocol::DeleteGroupsResponse> delete_groups(const protocol::DeleteGroupsRequest& request);
+
+  // Deletes every group's offsets for a topic. Call it once `topics` no longer finds the topic, and before
+  // the name can be used again.
   Ticket topic_deleted(std::string_view name);
-  // Rebalances the consumer groups that want a topic which was just created or given more partitions.
+  // Rebalances the consumer groups that subscribe to a topic which was just created or given more partitions,
+  // unless their assignment already has all of it.
   void topic_grew(std::string_view name);
+
+  // Answers every Join and Sync that waits, or comes later, with NOT_COORDINATOR, and ends all timeouts.
+  void stop();
+
+ private:
+  Shard& shard_for(std::string_view group) const;
+
+  Random& random_;
+  ConfigSource config_;
+  const partition::Topics& topics_;
+  std::vector<std::unique_ptr<Shard>> shards_;
 };
 
 }  // namespace daftar::group

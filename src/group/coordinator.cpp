@@ -1,0 +1,237 @@
+#include "daftar/group/coordinator.h"
+
+#include <algorithm>
+#include <boost/uuid/uuid_io.hpp>
+#include <iterator>
+#include <limits>
+#include <set>
+
+#include "admin.h"
+#include "daftar/base/result.h"
+#include "daftar/group/java_string.h"
+#include "offsets.h"
+#include "removal.h"
+#include "shard.h"
+
+namespace daftar::group {
+namespace {
+
+using replay::Held;
+
+constexpr std::int16_t kLeaveBatchesFrom = 3;
+constexpr std::int16_t kFetchBatchesFrom = 8;
+
+// The name, a dash and a UUID. A name too long for that to be stored is cut short between two characters.
+std::string member_id(std::string_view name, const Uuid& random) {
+  boost::uuids::uuid uuid{};
+  std::ranges::copy(random.bytes, uuid.begin());
+  const std::string suffix = boost::uuids::to_string(uuid);
+
+  const auto continues_character = [](char byte) {
+    return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U;
+  };
+  std::size_t kept = std::min(name.size(), kMaxStoredString - suffix.size() - 1);
+  while (kept > 0 && kept < name.size() && continues_character(name[kept])) --kept;
+  return fmt::format("{}-{}", name.substr(0, kept), suffix);
+}
+
+ErrorCode check(const protocol::JoinGroupRequest& request, const config::BrokerConfig& config) {
+  if (request.group_id.empty()) return ErrorCode::kInvalidGroupId;
+  const Millis session{request.session_timeout_ms};
+  const bool allowed =
+      config.group_min_session_timeout <= session && session <= config.group_max_session_timeout;
+  return allowed ? ErrorCode::kNone : ErrorCode::kInvalidSessionTimeout;
+}
+
+// Takes one shard's part of a reply, which must then wait for that shard too.
+template <class Whole, class Part>
+Part take(Held<Whole>& whole, Held<Part> part) {
+  whole.ticket = std::max(whole.ticket, part.ticket);
+  return std::move(part.reply);
+}
+
+}  // namespace
+
+Coordinator::Coordinator(Environment environment, ConfigSource config, const partition::Topics& topics,
+                         std::vector<std::unique_ptr<replay::StateLog>> logs)
+    : random_(environment.random), config_(std::move(config)), topics_(topics) {
+  invariant(!logs.empty(), "the offsets topic has a partition");
+  // Replay may throw, so no shard sets a timer until all of them are through it.
+  for (auto& log : logs) shards_.push_back(std::make_unique<Shard>(environment, config_, std::move(log)));
+
+  const auto settings = config_();
+  for (const auto& shard : shards_) {
+    shard->tell([&](GroupTable& table, Turn& turn) {
+      table.resume(*settings, turn);
+      for (const Group& group : table.groups()) remove_orphaned_offsets(group, topics_, turn);
+    });
+  }
+}
+
+Coordinator::~Coordinator() = default;
+
+std::int32_t Coordinator::partition_for(std::string_view group) const {
+  const std::int32_t hash = java_hash(group);
+  const std::int32_t magnitude = hash == std::numeric_limits<std::int32_t>::min() ? 0 : std::abs(hash);
+  return magnitude % static_cast<std::int32_t>(shards_.size());
+}
+
+Shard& Coordinator::shard_for(std::string_view group) const {
+  return *shards_[static_cast<std::size_t>(partition_for(group))];
+}
+
+void Coordinator::join(const Caller& caller, const protocol::JoinGroupRequest& request,
+                       Answer<protocol::JoinGroupResponse> answer) {
+  const auto config = config_();
+  Join join{caller, request, *config, {}, Terms::of(request), std::move(answer)};
+  if (request.member_id.empty()) {
+    const auto& instance = request.group_instance_id;
+    join.fresh_id = member_id(instance ? *instance : caller.client_id, random_.uuid());
+  }
+  shard_for(request.group_id).tell([&](GroupTable& table, Turn& turn) {
+    const ErrorCode error = table.stopped() ? ErrorCode::kNotCoordinator : check(request, *config);
+    if (error != ErrorCode::kNone) return join.refuse(error, request.member_id, turn);
+    if (request.member_id.empty()) table.create(request.group_id, *config, turn);
+    if (!table.with_membership(request.group_id, [&](ClassicGroup& group) { group.join(join, turn); })) {
+      join.refuse(ErrorCode::kUnknownMemberId, request.member_id, turn);
+    }
+  });
+}
+
+void Coordinator::sync(const protocol::SyncGroupRequest& request,
+                       Answer<protocol::SyncGroupResponse> answer) {
+  shard_for(request.group_id).tell([&](GroupTable& table, Turn& turn) {
+    if (table.stopped()) return turn.answer(answer, {.error = ErrorCode::kNotCoordinator});
+    if (request.group_id.empty()) return turn.answer(answer, {.error = ErrorCode::kInvalidGroupId});
+    if (!table.with_membership(request.group_id,
+                               [&](ClassicGroup& group) { group.sync(request, answer, turn); })) {
+      turn.answer(answer, {.error = ErrorCode::kUnknownMemberId});
+    }
+  });
+}
+
+Held<protocol::HeartbeatResponse> Coordinator::heartbeat(const protocol::HeartbeatRequest& request) {
+  if (request.group_id.empty()) return {{.error = ErrorCode::kInvalidGroupId}};
+  return shard_for(request.group_id).ask([&](GroupTable& table, Turn& turn) {
+    protocol::HeartbeatResponse response{.error = ErrorCode::kUnknownMemberId};
+    table.with_membership(request.group_id, [&](ClassicGroup& group) {
+      response.error =
+          group.heartbeat({request.member_id, request.group_instance_id, request.generation_id}, turn);
+    });
+    return response;
+  });
+}
+
+Held<protocol::LeaveGroupResponse> Coordinator::leave(const protocol::LeaveGroupRequest& request,
+                                                      std::int16_t version) {
+  if (request.group_id.empty()) return {{.error = ErrorCode::kInvalidGroupId}};
+  protocol::LeaveGroupResponse response;
+  if (version < kLeaveBatchesFrom)
+    response.members.push_back({request.member_id, {}, ErrorCode::kUnknownMemberId});
+  for (const auto& member : request.members) {
+    response.members.push_back({member.member_id, member.group_instance_id, ErrorCode::kUnknownMemberId});
+  }
+  const Ticket ticket = shard_for(request.group_id).tell([&](GroupTable& table, Turn& turn) {
+    table.with_membership(request.group_id,
+                          [&](ClassicGroup& group) { group.leave(response.members, turn); });
+  });
+  if (version < kLeaveBatchesFrom) response.error = response.members.front().error;
+  return {std::move(response), ticket};
+}
+
+Held<protocol::OffsetCommitResponse> Coordinator::commit_offsets(const protocol::OffsetCommitRequest& request,
+                                                                 std::int16_t version) {
+  const auto config = config_();
+  return shard_for(request.group_id).ask([&](GroupTable& table, Turn& turn) {
+    return group::commit_offsets(table, {request, version, *config, topics_}, turn);
+  });
+}
+
+Held<protocol::OffsetFetchResponse> Coordinator::fetch_offsets(const protocol::OffsetFetchRequest& request,
+                                                               std::int16_t version) const {
+  Held<protocol::OffsetFetchResponse> held;
+  ReplyBudget budget;
+  const auto fetch = [&](const auto& asked) {
+    return take(held, shard_for(asked.group_id).read([&](const GroupTable& table) {
+      return group::fetch_offsets(table, {asked.group_id, asked.topics, version, topics_}, budget);
+    }));
+  };
+  if (version >= kFetchBatchesFrom) {
+    for (const auto& asked : request.groups) held.reply.groups.push_back(fetch(asked));
+  } else {
+    protocol::OffsetFetchResponse::Group only = fetch(request);
+    held.reply.topics = std::move(only.topics);
+    held.reply.error = only.error;
+  }
+  return held;
+}
+
+Held<protocol::OffsetDeleteResponse> Coordinator::delete_offsets(
+    const protocol::OffsetDeleteRequest& request) {
+  return shard_for(request.group_id).ask([&](const GroupTable& table, Turn& turn) {
+    return group::delete_offsets(table, request, topics_, turn);
+  });
+}
+
+Held<protocol::ListGroupsResponse> Coordinator::list_groups(
+    const protocol::ListGroupsRequest& request) const {
+  Held<protocol::ListGroupsResponse> held;
+  const ListFilter filter{request};
+  for (const auto& shard : shards_) {
+    auto listed =
+        take(held, shard->read([&](const GroupTable& table) { return group::list_groups(table, filter); }));
+    std::ranges::move(listed, std::back_inserter(held.reply.groups));
+  }
+  return held;
+}
+
+Held<protocol::DescribeGroupsResponse> Coordinator::describe_groups(
+    const protocol::DescribeGroupsRequest& request, std::int16_t version) const {
+  Held<protocol::DescribeGroupsResponse> held;
+  ReplyBudget budget;
+  for (const std::string& id : request.groups) {
+    const auto describe = [&](const GroupTable& table) { return describe_group(table, id, version, budget); };
+    held.reply.groups.push_back(take(held, shard_for(id).read(describe)));
+  }
+  return held;
+}
+
+Held<protocol::DeleteGroupsResponse> Coordinator::delete_groups(
+    const protocol::DeleteGroupsRequest& request) {
+  Held<protocol::DeleteGroupsResponse> held;
+  std::set<std::string_view> seen;
+  for (const std::string& id : request.groups_names) {
+    if (!seen.insert(id).second) continue;
+    const auto remove = [&](const GroupTable& table, Turn& turn) { return delete_group(table, id, turn); };
+    held.reply.results.push_back({id, take(held, shard_for(id).ask(remove))});
+  }
+  return held;
+}
+
+Ticket Coordinator::topic_deleted(std::string_view name) {
+  Ticket latest{};
+  for (const auto& shard : shards_) {
+    const Ticket ticket = shard->tell([&](const GroupTable& table, Turn& turn) {
+      for (const Group& group : table.groups()) remove_topic_offsets(group, name, turn);
+    });
+    latest = std::max(latest, ticket);
+  }
+  return latest;
+}
+
+void Coordinator::topic_grew(std::string_view name) {
+  const partition::TopicPtr topic = topics_.find(name);
+  if (!topic) return;
+  const auto partitions = static_cast<std::int32_t>(topic->partitions.size());
+  for (const auto& shard : shards_) {
+    shard->tell([&](GroupTable& table, Turn& turn) {
+      table.with_each_membership([&](ClassicGroup& group) { group.topic_grew(name, partitions, turn); });
+    });
+  }
+}
+
+void Coordinator::stop() {
+  for (const auto& shard : shards_) shard->tell([](GroupTable& table, Turn& turn) { table.stop(turn); });
+}
+
+}  // namespace daftar::group

@@ -1,0 +1,81 @@
+#include "group_table.h"
+
+#include <algorithm>
+
+#include "removal.h"
+
+namespace daftar::group {
+
+void GroupTable::apply(const Record& record) {
+  std::visit([this](const auto& kind) { put(kind); }, record);
+}
+
+void GroupTable::put(const OffsetRecord& record) {
+  // Compaction can leave a group's record after its offsets, and a tombstone after the group has gone.
+  if (record.value || groups_.contains(record.group)) entry(record.group).offsets.apply(record);
+}
+
+void GroupTable::put(const GroupRecord& record) {
+  if (record.value) {
+    entry(record.group).stored = *record.value;
+  } else if (const auto found = groups_.find(record.group); found != groups_.end()) {
+    deadlines_.clear(record.group);
+    groups_.erase(found);
+  }
+}
+
+void GroupTable::resume(const config::BrokerConfig& config, Turn& turn) {
+  for (const Group& group : groups()) {
+    with_membership(group.id(),
+                    [&](ClassicGroup& membership) { membership.resume(group.stored, config, turn); });
+  }
+  schedule_sweep(config, turn);
+}
+
+const Group* GroupTable::find(std::string_view id) const {
+  const auto found = groups_.find(id);
+  return found == groups_.end() ? nullptr : found->second.get();
+}
+
+void GroupTable::create(std::string_view id, const config::BrokerConfig& config, Turn& turn) {
+  if (groups_.contains(id)) return;
+  if (groups_.empty()) schedule_sweep(config, turn);
+  turn.records.emplace_back(GroupRecord{entry(id).id(), GroupSnapshot{.state_changed_at = turn.wall}});
+}
+
+Instant GroupTable::next_deadline() const {
+  return stopped_ || groups_.empty() ? kNever : std::min(deadlines_.next(), sweep_at_);
+}
+
+void GroupTable::tick(const config::BrokerConfig& config, Turn& turn) {
+  if (next_deadline() > turn.now) return;
+  while (const auto id = deadlines_.take_due(turn.now)) {
+    with_membership(*id, [&](ClassicGroup& membership) { membership.tick(turn); });
+  }
+  if (sweep_at_ > turn.now) return;
+  for (const Group& group : groups()) remove_expired(group, config.offsets_retention, turn);
+  schedule_sweep(config, turn);
+}
+
+void GroupTable::stop(Turn& turn) {
+  stopped_ = true;
+  with_each_membership(
+      [&](ClassicGroup& membership) { membership.turn_away(ErrorCode::kNotCoordinator, turn); });
+}
+
+Group& GroupTable::entry(std::string_view id) {
+  auto found = groups_.find(id);
+  if (found == groups_.end()) {
+    found = groups_.emplace(id, nullptr).first;
+    found->second = std::make_unique<Group>(found->first);
+  }
+  return *found->second;
+}
+
+void GroupTable::schedule_sweep(const config::BrokerConfig& config, const Turn& turn) {
+  // The setting may be as large as its type, which no clock can add.
+  constexpr Millis kLongestInterval = std::chrono::years{1};
+  sweep_at_ = turn.now + std::min(config.offsets_retention_check_interval, kLongestInterval);
+}
+
+}  // namespace daftar::group

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <ranges>
+#include <string>
+
+#include "daftar/config/values.h"
+#include "deadlines.h"
+#include "group.h"
+#include "records.h"
+#include "turn.h"
+
+namespace daftar::group {
+
+// The state machine of one shard: its groups by id, and when each next needs attention.
+//
+// A group exists from its first GroupRecord to its tombstone, even one that only ever holds offsets. So
+// whether it exists does not depend on what compaction has left of those.
+class GroupTable {
+ public:
+  using Record = group::Record;
+  static replay::Entry encode(const Record& record) { return group::encode(record); }
+  static std::optional<Record> decode(ByteView key, std::optional<ByteView> value) {
+    return group::decode(key, value);
+  }
+  void apply(const Record& record);
+
+  // Once, after replay.
+  void resume(const config::BrokerConfig& config, Turn& turn);
+
+  // Null if there is none.
+  const Group* find(std::string_view id) const;
+  auto groups() const {
+    return std::views::values(groups_) |
+           std::views::transform([](const auto& group) -> const Group& { return *group; });
+  }
+
+  // Does nothing if the group exists.
+  void create(std::string_view id, const config::BrokerConfig& config, Turn& turn);
+
+  // Calls `change(ClassicGroup&)` if the group exists, and keeps track of the deadlines that it leaves.
+  template <class Change>
+  bool with_membership(std::string_view id, Change&& change) {
+    const auto found = groups_.find(id);
+    if (found == groups_.end()) return false;
+    ClassicGroup& membership = found->second->membership;
+    std::forward<Change>(change)(membership);
+    deadlines_.set(id, membership.next_deadline());
+    return true;
+  }
+
+  template <class Change>
+  void with_each_membership(const Change& change) {
+    for (const auto& [id, group] : groups_) with_membership(id, change);
+  }
+
+  Instant next_deadline() const;
+  void tick(const config::BrokerConfig& config, Turn& turn);
+
+  void stop(Turn& turn);
+  bool stopped() const { return stopped_; }
+
+ private:
+  Group& entry(std::string_view id);
+  void put(const OffsetRecord& record);
+  void put(const GroupRecord& record);
+  void schedule_sweep(const config::BrokerConfig& config, const Turn& turn);
+
+  std::map<std::string, std::unique_ptr<Group>, std::less<>> groups_;
+  Deadlines deadlines_;
+  Instant sweep_at_ = kNever;  // For expired offsets. It counts only while there are groups.
+  bool stopped_ = false;
+};
+
+}  // namespace daftar::group

@@ -1,0 +1,38 @@
+#include <set>
+
+#include "offsets.h"
+
+namespace daftar::group {
+
+protocol::OffsetDeleteResponse delete_offsets(const GroupTable& table,
+                                              const protocol::OffsetDeleteRequest& request,
+                                              const partition::Topics& topics, Turn& turn) {
+  if (request.group_id.empty()) return {.error = ErrorCode::kInvalidGroupId};
+  const Group* const group = table.find(request.group_id);
+  if (!group) return {.error = ErrorCode::kGroupIdNotFound};
+  // Only of consumers is it known which offsets they use.
+  if (!group->membership.empty() && !group->membership.consumes())
+    return {.error = ErrorCode::kNonEmptyGroup};
+
+  protocol::OffsetDeleteResponse response;
+  std::set<const CommittedOffset*> removed;
+  for (const auto& asked : request.topics) {
+    const partition::TopicPtr topic = topics.find(asked.name);
+    auto& answer = response.topics.emplace_back(protocol::OffsetDeleteResponse::Topic{asked.name});
+    for (const auto& [index] : asked.partitions) {
+      ErrorCode error = ErrorCode::kNone;
+      if (!topic || !topic->find(index)) {
+        error = ErrorCode::kUnknownTopicOrPartition;
+      } else if (group->membership.subscribes(asked.name)) {
+        error = ErrorCode::kGroupSubscribedToTopic;
+      } else if (const auto* offset = group->offsets.find(asked.name, index);
+                 offset && removed.insert(offset).second) {
+        turn.records.emplace_back(OffsetRecord{request.group_id, asked.name, index});
+      }
+      answer.partitions.push_back({index, error});
+    }
+  }
+  return response;
+}
+
+}  // namespace daftar::group

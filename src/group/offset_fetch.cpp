@@ -1,0 +1,63 @@
+#include "offsets.h"
+
+namespace daftar::group {
+namespace {
+
+using Request = protocol::OffsetFetchRequest;
+using Response = protocol::OffsetFetchResponse;
+
+Response::Partition report(std::int32_t index, const CommittedOffset& committed, ReplyBudget& budget) {
+  budget.spend(sizeof(Response::Partition) + committed.metadata.size());
+  return {index, committed.offset, committed.leader_epoch, committed.metadata};
+}
+
+std::vector<Response::Topic> fetch_all(const Group& group, const Fetch& fetch, ReplyBudget& budget) {
+  std::vector<Response::Topic> answers;
+  for (const auto& [name, partitions] : group.offsets.topics()) {
+    const partition::TopicPtr topic = fetch.topics.find(name);
+    if (!topic) continue;  // It is being deleted.
+    budget.spend(sizeof(Response::Topic) + name.size());
+    Response::Topic& answer = answers.emplace_back(Response::Topic{name, topic->id});
+    answer.partitions.reserve(partitions.size());
+    for (const auto& [index, committed] : partitions)
+      answer.partitions.push_back(report(index, committed, budget));
+  }
+  return answers;
+}
+
+Response::Topic fetch_some(const Group* group, const Request::Topic& asked, const Fetch& fetch,
+                           ReplyBudget& budget) {
+  const bool by_id = fetch.version >= Request::kTopicIdsFrom;
+  const partition::TopicPtr topic = by_id ? fetch.topics.find(asked.topic_id) : fetch.topics.find(asked.name);
+  const ErrorCode error = by_id && !topic ? ErrorCode::kUnknownTopicId : ErrorCode::kNone;
+
+  Response::Topic answer{asked.name, asked.topic_id};
+  for (const std::int32_t index : asked.partition_indexes) {
+    if (budget.exhausted()) break;
+    const CommittedOffset* const committed =
+        group && topic ? group->offsets.find(topic->name, index) : nullptr;
+    answer.partitions.push_back(committed ? report(index, *committed, budget)
+                                          : Response::Partition{.partition_index = index, .error = error});
+  }
+  return answer;
+}
+
+}  // namespace
+
+Response::Group fetch_offsets(const GroupTable& table, const Fetch& fetch, ReplyBudget& budget) {
+  const Group* const group = table.find(fetch.group);
+  Response::Group answer{.group_id = std::string{fetch.group}};
+  if (fetch.wanted) {
+    for (const Request::Topic& asked : *fetch.wanted)
+      answer.topics.push_back(fetch_some(group, asked, fetch, budget));
+  } else if (group && !budget.exhausted()) {
+    answer.topics = fetch_all(*group, fetch, budget);
+  }
+  if (budget.exhausted()) {
+    answer.topics.clear();
+    answer.error = ErrorCode::kInvalidRequest;
+  }
+  return answer;
+}
+
+}  // namespace daftar::group

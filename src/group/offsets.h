@@ -1,0 +1,41 @@
+#pragma once
+
+#include "daftar/config/values.h"
+#include "daftar/partition/topics.h"
+#include "daftar/protocol/offsets.h"
+#include "group_table.h"
+#include "reply_budget.h"
+#include "turn.h"
+
+// The decisions about committed offsets. They look topics up under the shard's lock: a topic that is being
+// deleted is then either not found, or has its offsets removed afterwards.
+namespace daftar::group {
+
+// What one commit may add to the log. Its group's id is stored with every offset, so the size of the request
+// is no bound.
+inline constexpr std::size_t kMaxCommitBytes = 4 * kMiB;
+
+struct Commit {
+  const protocol::OffsetCommitRequest& request;
+  std::int16_t version = 0;
+  const config::BrokerConfig& config;
+  const partition::Topics& topics;
+};
+
+protocol::OffsetCommitResponse commit_offsets(GroupTable& table, const Commit& commit, Turn& turn);
+
+struct Fetch {
+  std::string_view group;
+  const std::optional<std::vector<protocol::OffsetFetchRequest::Topic>>& wanted;  // Null for all.
+  std::int16_t version = 0;
+  const partition::Topics& topics;
+};
+
+protocol::OffsetFetchResponse::Group fetch_offsets(const GroupTable& table, const Fetch& fetch,
+                                                   ReplyBudget& budget);
+
+protocol::OffsetDeleteResponse delete_offsets(const GroupTable& table,
+                                              const protocol::OffsetDeleteRequest& request,
+                                              const partition::Topics& topics, Turn& turn);
+
+}  // namespace daftar::group

@@ -1,0 +1,169 @@
+#include "records.h"
+
+#include "daftar/base/result.h"
+
+namespace daftar::group {
+namespace {
+
+// Keys and values each begin with one of these.
+constexpr std::int16_t kOffsetKey = 1;
+constexpr std::int16_t kGroupKey = 2;
+constexpr std::int16_t kExpiringOffsetValue = 1;  // Has an expiry time, and no leader epoch.
+constexpr std::int16_t kOffsetValue = 3;
+constexpr std::int16_t kGroupValue = 3;
+
+constexpr std::size_t kOffsetKeyFixedSize = 10;
+constexpr std::size_t kOffsetValueFixedSize = 28;
+
+void write_string(ByteWriter& out, std::optional<std::string_view> text) {
+  if (!text) {
+    out.write(std::int16_t{-1});
+    return;
+  }
+  invariant(text->size() <= kMaxStoredString, "a stored string fits its 16-bit length");
+  out.write(static_cast<std::int16_t>(text->size()));
+  out.put(*text);
+}
+
+std::string_view read_string(ByteReader& in) { return in.take(in.read<std::uint16_t>()); }
+
+std::optional<std::string> read_nullable_string(ByteReader& in) {
+  const auto size = in.read<std::int16_t>();
+  if (size < 0) return std::nullopt;
+  return std::string{in.take(static_cast<std::size_t>(size))};
+}
+
+Bytes encode_key(const OffsetRecord& record) {
+  Bytes key;
+  key.reserve(kOffsetKeyFixedSize + record.group.size() + record.topic.size());
+  ByteWriter out{key};
+  out.write(kOffsetKey);
+  write_string(out, record.group);
+  write_string(out, record.topic);
+  out.write(record.partition);
+  return key;
+}
+
+Bytes encode_key(const GroupRecord& record) {
+  Bytes key;
+  ByteWriter out{key};
+  out.write(kGroupKey);
+  write_string(out, record.group);
+  return key;
+}
+
+Bytes encode_value(const CommittedOffset& committed) {
+  const bool expiring = committed.expires_at != kNoTimestamp;
+  Bytes value;
+  value.reserve(kOffsetValueFixedSize + committed.metadata.size());
+  ByteWriter out{value};
+  out.write(expiring ? kExpiringOffsetValue : kOffsetValue);
+  out.write(committed.offset);
+  if (!expiring) out.write(committed.leader_epoch);
+  write_string(out, committed.metadata);
+  out.write(committed.committed_at);
+  if (expiring) out.write(committed.expires_at);
+  return value;
+}
+
+CommittedOffset decode_offset(ByteReader in) {
+  const auto version = in.read<std::int16_t>();
+  if (version != kOffsetValue && version != kExpiringOffsetValue) {
+    throw Malformed(fmt::format("a committed offset is stored in unknown version {}", version));
+  }
+  CommittedOffset committed{.offset = in.read<Offset>()};
+  if (version == kOffsetValue) committed.leader_epoch = in.read<LeaderEpoch>();
+  committed.metadata = read_string(in);
+  committed.committed_at = in.read<Timestamp>();
+  if (version == kExpiringOffsetValue) committed.expires_at = in.read<Timestamp>();
+  return committed;
+}
+
+void write_member(ByteWriter& out, const StoredMember& member) {
+  write_string(out, member.id);
+  write_string(out, member.instance);
+  write_string(out, member.client_id);
+  write_string(out, member.client_host);
+  out.write(static_cast<std::int32_t>(member.rebalance_timeout.count()));
+  out.write(static_cast<std::int32_t>(member.session_timeout.count()));
+  out.sized(member.subscription);
+  out.sized(member.assignment);
+}
+
+StoredMember read_member(ByteReader& in) {
+  return {.id = std::string{read_string(in)},
+          .instance = read_nullable_string(in),
+          .client_id = std::string{read_string(in)},
+          .client_host = std::string{read_string(in)},
+          .rebalance_timeout = Millis{in.read<std::int32_t>()},
+          .session_timeout = Millis{in.read<std::int32_t>()},
+          .subscription = Bytes{in.sized()},
+          .assignment = Bytes{in.sized()}};
+}
+
+Bytes encode_value(const GroupSnapshot& group) {
+  Bytes value;
+  ByteWriter out{value};
+  out.write(kGroupValue);
+  write_string(out, group.protocol_type);
+  out.write(group.generation);
+  write_string(out, group.protocol);
+  write_string(out, group.leader);
+  out.write(group.state_changed_at);
+  out.write(static_cast<std::int32_t>(group.members.size()));
+  for (const StoredMember& member : group.members) write_member(out, member);
+  return value;
+}
+
+GroupSnapshot decode_group(ByteReader in) {
+  if (const auto version = in.read<std::int16_t>(); version != kGroupValue) {
+    throw Malformed(fmt::format("a group is stored in unknown version {}", version));
+  }
+  GroupSnapshot group{.protocol_type = std::string{read_string(in)},
+                      .generation = in.read<std::int32_t>(),
+                      .protocol = read_nullable_string(in),
+                      .leader = read_nullable_string(in),
+                      .state_changed_at = in.read<Timestamp>()};
+  for (auto left = in.read<std::int32_t>(); left > 0; --left) group.members.push_back(read_member(in));
+  if (!group.members.empty() && !group.protocol)
+    throw Malformed("a stored group has members and no protocol");
+  return group;
+}
+
+}  // namespace
+
+replay::Entry encode(const Record& record) {
+  return std::visit(
+      [](const auto& kind) {
+        replay::Entry entry{.key = encode_key(kind)};
+        if (kind.value) entry.value = encode_value(*kind.value);
+        return entry;
+      },
+      record);
+}
+
+std::optional<Record> decode(ByteView key, std::optional<ByteView> value) {
+  ByteReader in{key};
+  switch (in.read<std::int16_t>()) {
+    case kOffsetKey: {
+      OffsetRecord record{
+          .group = read_string(in), .topic = read_string(in), .partition = in.read<std::int32_t>()};
+      if (value) record.value = decode_offset(ByteReader{*value});
+      return record;
+    }
+    case kGroupKey: {
+      GroupRecord record{.group = read_string(in)};
+      if (value) record.value = decode_group(ByteReader{*value});
+      return record;
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
+std::size_t stored_size(const OffsetRecord& record) {
+  const std::size_t key = kOffsetKeyFixedSize + record.group.size() + record.topic.size();
+  return key + (record.value ? kOffsetValueFixedSize + record.value->metadata.size() : 0);
+}
+
+}  // namespace daftar::group

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "daftar/base/environment.h"
+#include "daftar/replay/state_log.h"
+
+// What `__consumer_offsets` holds, in Kafka's format. Each record is the whole truth about its key, so replay
+// gives the same state whichever superseded records compaction has dropped.
+namespace daftar::group {
+
+// Strings are stored behind a 16-bit length. Those from the wire fit; one that is built from them must be
+// cut.
+inline constexpr std::size_t kMaxStoredString = std::numeric_limits<std::int16_t>::max();
+
+struct CommittedOffset {
+  Offset offset = kNoOffset;
+  LeaderEpoch leader_epoch = kNoLeaderEpoch;
+  std::string metadata;
+  Timestamp committed_at = kNoTimestamp;
+  Timestamp expires_at = kNoTimestamp;  // Set only by a commit that brought its own retention time.
+};
+
+struct StoredMember {
+  std::string id;
+  std::optional<std::string> instance;
+  std::string client_id;
+  std::string client_host;
+  Millis rebalance_timeout{};
+  Millis session_timeout{};
+  Bytes subscription;  // Its metadata for the group's protocol.
+  Bytes assignment;
+};
+
+// One generation of a classic group.
+struct GroupSnapshot {
+  std::string protocol_type;  // Empty until a member has joined.
+  std::int32_t generation = 0;
+  std::optional<std::string> protocol;
+  std::optional<std::string> leader;  // Stored only along with the generation's assignment.
+  Timestamp state_changed_at = kNoTimestamp;
+  std::vector<StoredMember> members;
+};
+
+// A record lasts for one decision, and its key points into the request, the state or the stored bytes.
+// One without a value is a tombstone.
+struct OffsetRecord {
+  std::string_view group;
+  std::string_view topic;
+  std::int32_t partition = 0;
+  std::optional<CommittedOffset> value;
+};
+
+struct GroupRecord {
+  std::string_view group;
+  std::optional<GroupSnapshot> value;
+};
+
+using Record = std::variant<OffsetRecord, GroupRecord>;
+
+replay::Entry encode(const Record& record);
+// Nothing for a kind of key that is not known here. Throws Malformed.
+std::optional<Record> decode(ByteView key, std::optional<ByteView> value);
+
+// An upper bound on the size of an offset's key and value together.
+std::size_t stored_size(const OffsetRecord& record);
+
+}  // namespace daftar::group

@@ -1,0 +1,33 @@
+#include "shard.h"
+
+#include "daftar/base/log.h"
+
+namespace daftar::group {
+
+Shard::Shard(const Environment& environment, const Coordinator::ConfigSource& config,
+             std::unique_ptr<replay::StateLog> log)
+    : clock_(environment.clock),
+      timers_(environment.timers),
+      config_(config),
+      runtime_(GroupTable{}, std::move(log)) {}
+
+void Shard::finish(const Turn& turn, Ticket ticket) {
+  for (const auto& answer : turn.answers) answer(ticket);
+  for (const std::string& note : turn.notes) logging::info("{}", note);
+}
+
+void Shard::wake_by(Instant deadline, Instant now) {
+  if (deadline >= (alarms_.empty() ? kNever : alarms_.back())) return;
+  alarms_.push_back(deadline);
+  timers_.post_after(std::max(deadline - now, Millis{0}), [this, deadline] { wake(deadline); });
+}
+
+void Shard::wake(Instant alarm) {
+  const auto config = config_();
+  tell([&](GroupTable& table, Turn& turn) {
+    std::erase(alarms_, alarm);
+    table.tick(*config, turn);
+  });
+}
+
+}  // namespace daftar::group

@@ -1,0 +1,31 @@
+#include "daftar/broker/services.h"
+#include "daftar/group/coordinator.h"
+#include "group_handlers.h"
+
+namespace daftar::broker {
+namespace {
+
+// Everything that can be done to a group, by the bit of each operation's code: read, delete, describe,
+// describe configs and alter configs.
+constexpr std::int32_t kAllGroupOperations = 1 << 3 | 1 << 6 | 1 << 8 | 1 << 10 | 1 << 11;
+
+}  // namespace
+
+protocol::ListGroupsResponse handle(Call& call, const protocol::ListGroupsRequest& request) {
+  return call.take(call.services.groups.list_groups(request));
+}
+
+protocol::DescribeGroupsResponse handle(Call& call, const protocol::DescribeGroupsRequest& request) {
+  auto response = call.take(call.services.groups.describe_groups(request, call.version));
+  if (!request.include_authorized_operations) return response;
+  for (auto& group : response.groups) {
+    if (group.error == ErrorCode::kNone) group.authorized_operations = kAllGroupOperations;
+  }
+  return response;
+}
+
+protocol::DeleteGroupsResponse handle(Call& call, const protocol::DeleteGroupsRequest& request) {
+  return call.take(call.services.groups.delete_groups(request));
+}
+
+}  // namespace daftar::broker

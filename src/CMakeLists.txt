@@ -3,7 +3,7 @@ daftar_room(base PUBLIC Boost::headers fmt::fmt tl::expected Threads::Threads
 daftar_room(config USES base PRIVATE yaml-cpp)
 daftar_room(protocol USES base)
 daftar_room(record USES base PRIVATE PkgConfig::isal PkgConfig::lz4 PkgConfig::zstd Snappy::snappy ZLIB::ZLIB)
-daftar_room(storage USES record)
+daftar_room(storage USES record PRIVATE PkgConfig::xxhash)
 daftar_room(partition USES config storage)
 daftar_room(replay USES partition)
 daftar_room(catalog USES replay)

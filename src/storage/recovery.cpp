@@ -1,0 +1,206 @@
+#include "recovery.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "daftar/base/log.h"
+#include "daftar/storage/reader.h"
+#include "replay_plan.h"
+
+namespace daftar::storage {
+namespace {
+
+constexpr auto kExisting = FileSystem::IfMissing::kFail;
+
+// `<topic>-<partition>`
+bool is_log_directory(const DirectoryEntry& entry) {
+  const std::size_t dash = entry.name.find_last_not_of("0123456789");
+  return entry.is_directory && dash != std::string::npos && dash > 0 && dash + 1 < entry.name.size() &&
+         entry.name[dash] == '-';
+}
+
+Checkpoint read_or_format(Context& context, CheckpointFile& file) {
+  FileSystem& file_system = context.file_system;
+  if (std::optional<Checkpoint> checkpoint = file.read()) {
+    file.secure();
+    return std::move(*checkpoint);
+  }
+  if (std::ranges::any_of(file_system.list(""), is_log_directory) || JournalFiles::used(file_system)) {
+    throw CannotOpen(
+        "it holds logs but no sound checkpoint.0 or checkpoint.1, so it is damaged or another "
+        "program's; restore a backup, or choose an empty directory");
+  }
+  JournalFiles::format(file_system);
+  Checkpoint first{.mark = {.salt = context.environment.random.next() | 1}};
+  file.write(first);
+  return first;
+}
+
+bool needs_its_directory(const PlannedLog& log) {
+  return std::ranges::any_of(log.saved.segments, [&](const SegmentInfo& segment) {
+    return segment.revision != 0 || log.synced_size(segment) > 0;
+  });
+}
+
+// Removes the directories of dropped logs, and of logs that have nothing synced yet, since a dropped log of
+// the same name may have left them. One that the journal never heard of is only moved out of the way.
+void clear_directories(Context& context, const ReplayPlan& plan) {
+  std::set<std::string> needless = plan.dropped_names();
+  std::set<std::string> needed;
+  for (const auto& [id, log] : plan.logs())
+    (needs_its_directory(log) ? needed : needless).insert(log.saved.name);
+
+  FileSystem& file_system = context.file_system;
+  bool changed = false;
+  for (const DirectoryEntry& entry : file_system.list("")) {
+    if (!is_log_directory(entry) || needed.contains(entry.name)) continue;
+    changed = true;
+    if (needless.contains(entry.name)) {
+      file_system.remove(entry.name);
+      continue;
+    }
+    const std::string aside = fmt::format("{}.stray", to_string(context.environment.random.uuid()));
+    logging::warn("{} belongs to no partition; moving it into {}", entry.name, aside);
+    file_system.make_directory(aside);
+    must_sync_directory(file_system, "");
+    file_system.rename(entry.name, fmt::format("{}/{}", aside, entry.name));
+    must_sync_directory(file_system, aside);
+  }
+  if (changed) must_sync_directory(file_system, "");
+}
+
+void check_id_file(Log& log, bool present) {
+  LogDirectory& directory = log.directory();
+  const Bytes expected = directory.id_text();
+  Bytes found(expected.size(), '\0');
+  if (present)
+    log.context().file_system.open(directory.path(LogDirectory::kIdFile), kExisting)->read(0, found);
+  if (found == expected) return;
+  const std::size_t id_at = expected.rfind(' ');
+  if (found.starts_with(expected.substr(0, id_at)) && found.ends_with('\n') &&
+      found.find('\0') == Bytes::npos) {
+    throw CannotOpen(fmt::format("{} names another topic id than {}: the directory is not this partition's",
+                                 directory.path(LogDirectory::kIdFile), to_string(log.id().topic)));
+  }
+  unless_short([&] { directory.write_id_file(); });
+}
+
+// Finishes a committed compaction, cuts off what was written but never committed, and removes dead files.
+void reconcile_files(Log& log, const PlannedLog& planned) {
+  FileSystem& file_system = log.context().file_system;
+  LogDirectory& directory = log.directory();
+  std::map<std::string, std::uint64_t> unclaimed;
+  for (DirectoryEntry& entry : file_system.list(log.name()))
+    unclaimed.emplace(std::move(entry.name), entry.size);
+  check_id_file(log, unclaimed.contains(std::string{LogDirectory::kIdFile}));
+
+  for (const SegmentInfo& segment : planned.saved.segments) {
+    const std::string name = segment_name(segment.base);
+    if (const auto cleaned = unclaimed.extract(cleaned_name(segment.base, segment.revision))) {
+      file_system.rename(directory.path(cleaned.key()), directory.path(name));
+      unclaimed[name] = cleaned.mapped();
+    }
+    unclaimed.erase(index_name(segment.base));
+    const auto file = unclaimed.extract(name);
+    const std::uint64_t size = file ? file.mapped() : 0;
+    if (size < planned.synced_size(segment)) {
+      logging::error("{} is damaged: it has {} of its {} bytes, and reading the rest will fail",
+                     directory.path(name), size, planned.synced_size(segment));
+    } else if (size > planned.synced_size(segment)) {
+      file_system.open(directory.path(name), kExisting)->truncate(planned.synced_size(segment));
+    }
+  }
+  for (const auto& [name, size] : unclaimed) {
+    if (is_segment_file_name(name)) file_system.remove(directory.path(name));
+  }
+  directory.assume_made();
+}
+
+// Loads the journal's part of a segment into its tail, and shows all its new batches to the log.
+void regrow(Log& log, Segment& segment, const Growth& growth, JournalFiles& journal) {
+  Context& context = log.context();
+  const Timestamp now = context.environment.clock.wall();
+  SegmentInfo& info = segment.info;
+  if (info.size == 0) info.created_at = now;
+  info.appended_at = now;
+  segment.written = growth.synced;
+  segment.name_synced = growth.synced > 0;
+  segment.tail.restart_at(growth.synced);
+  Bytes bytes;
+  for (const Growth::Piece& piece : growth.pieces) {
+    bytes.resize(piece.size);
+    journal.read(piece.place, bytes);
+    segment.tail.append(bytes);
+  }
+  context.space.promise(growth.size - growth.synced + (growth.synced == 0 ? Space::kSegmentOverhead : 0));
+
+  scan_segment(log, segment, info.end, info.size, growth.size, [&](const record::Batch& batch, ByteView) {
+    if (const auto entry = info.extend(batch.header)) segment.index.add(*entry);
+    log.lock()->derived->observe(batch, now);
+    return true;
+  });
+  segment.committed = info.size;
+  segment.committed_max_timestamp = info.max_timestamp;
+
+  if (context.tail_memory > context.limits.tail_bytes) {
+    unless_short([&] { log.directory().write(segment, info.size); });
+    segment.forget_written_bytes();
+  }
+}
+
+LogPtr restore(Context& context, const PlannedLog& planned, JournalFiles& journal,
+               const MakeDerived& make_derived) {
+  const SavedLog& saved = planned.saved;
+  std::unique_ptr<Derived> derived = make_derived();
+  if (ByteReader in{saved.derived}; !in.done()) derived->load(in);
+  const auto log = std::make_shared<Log>(context, saved.id, saved.name, std::move(derived));
+  log->directory().allow_writes();
+  if (needs_its_directory(planned)) reconcile_files(*log, planned);
+
+  std::vector<SegmentPtr> segments;
+  for (const SegmentInfo& info : saved.segments) {
+    Segment& segment = *segments.emplace_back(log->make_segment(info, segment_name(info.base)));
+    if (const auto grown = planned.growth.find(info.base); grown != planned.growth.end()) {
+      regrow(*log, segment, grown->second, journal);
+    }
+    segment.sealed = &info != &saved.segments.back() || info.revision != 0 || segment.info.end <= saved.start;
+  }
+
+  const Log::Lock state = log->lock();
+  state->start = state->committed_start = saved.start;
+  state->end = state->committed_end =
+      segments.empty() ? saved.end : std::max(saved.end, segments.back()->info.end);
+  state->cleaned_end = saved.cleaned_end;
+  state->revision = saved.revision;
+  state->segments = std::move(segments);
+  state->followed = false;
+  return log;
+}
+
+}  // namespace
+
+Recovered recover(Context& context, CheckpointFile& checkpoint_file, const MakeDerived& make_derived) {
+  Checkpoint checkpoint = read_or_format(context, checkpoint_file);
+  Recovered recovered{.journal =
+                          std::make_unique<JournalFiles>(context.file_system, context.environment.random)};
+
+  ReplayPlan plan{std::move(checkpoint.logs)};
+  recovered.unfinished_checkpoint =
+      recovered.journal->replay(checkpoint.mark, [&](ByteView payload, JournalFiles::Place place) {
+        recovered.replayed = recovered.replayed || !payload.empty();
+        plan.apply(payload, place);
+      });
+  plan.finish();
+
+  clear_directories(context, plan);
+  for (const auto& [id, planned] : plan.logs()) {
+    recovered.logs.push_back(restore(context, planned, *recovered.journal, make_derived));
+  }
+  recovered.journal->drop_cache();
+  return recovered;
+}
+
+}  // namespace daftar::storage

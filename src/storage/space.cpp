@@ -1,0 +1,65 @@
+#include "daftar/storage/space.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "daftar/base/log.h"
+#include "daftar/storage/file_cache.h"
+
+namespace daftar::storage {
+namespace {
+
+constexpr const char* kReserveFile = "reserve";
+constexpr std::uint64_t kSmallestJournal = kMiB;
+constexpr std::uint64_t kSmallestHeadroom = kMiB;
+
+constexpr std::uint64_t less(std::uint64_t amount, std::uint64_t taken) {
+  return amount - std::min(amount, taken);
+}
+
+}  // namespace
+
+void Space::measure() {
+  const std::scoped_lock lock{mutex_};
+  measure_locked();
+}
+
+void Space::measure_locked() {
+  // Read first: a write that lands during the measurement is then counted twice, not missed.
+  const std::uint64_t settled = settled_;
+  const std::uint64_t journal_size = journal_size_;
+  const VolumeSpace volume = file_system_.space();
+
+  reserve_wanted_ = std::clamp<std::uint64_t>(volume.capacity / 32, 256 * kKiB, 16 * kMiB);
+  const std::uint64_t journal =
+      std::min(journal_max_, std::max(kSmallestJournal, (volume.available + journal_size) / 4));
+  const std::uint64_t set_aside = less(journal, journal_size) + std::max(kSmallestHeadroom, journal / 8) +
+                                  (reserve_held_ ? 0 : reserve_wanted_);
+  journal_limit_ = journal;
+  limit_ = settled + less(volume.available, set_aside);
+}
+
+void Space::restore_reserve() {
+  const std::scoped_lock lock{mutex_};
+  if (reserve_held_) return;
+  measure_locked();
+  unless_short([&] {
+    const auto reserve = file_system_.open(kReserveFile, FileSystem::IfMissing::kCreate);
+    const bool affordable = has_room(1);
+    if (affordable) reserve->allocate(reserve_wanted_);
+    reserve_held_ = affordable || reserve->size() >= reserve_wanted_;
+    reserve_given_up_ = false;
+  });
+  measure_locked();
+}
+
+bool Space::give_up_reserve() {
+  const std::scoped_lock lock{mutex_};
+  if (std::exchange(reserve_given_up_, true)) return false;
+  if (std::exchange(reserve_held_, false)) logging::warn("the data volume is full; using the reserve");
+  file_system_.remove(kReserveFile);
+  measure_locked();
+  return true;
+}
+
+}  // namespace daftar::storage

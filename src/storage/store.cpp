@@ -1,0 +1,96 @@
+#include "daftar/storage/store.h"
+
+#include "checkpointer.h"
+#include "daftar/storage/reader.h"
+#include "housekeeper.h"
+#include "journal_writer.h"
+#include "log_table.h"
+#include "recovery.h"
+
+namespace daftar::storage {
+namespace {
+
+// On a full volume commits stop with this much of the journal left, which is kept for deletions.
+constexpr std::uint64_t kRoomForDeletions = 128 * kKiB;
+
+}  // namespace
+
+struct Store::Parts {
+  Parts(Context& context, MakeDerived make)
+      : make_derived(std::move(make)),
+        checkpoint_file(context.file_system),
+        recovered(recover(context, checkpoint_file, make_derived)),
+        writer(context, *recovered.journal,
+               {.committed = [this](const Round& round) { housekeeper.after_round(round); },
+                .switched = [this](const JournalMark& mark) { checkpointer.begin(mark); }}),
+        checkpointer(context, logs, checkpoint_file,
+                     {.switch_journal = [this] { writer.request_switch(); },
+                      .ended = [this] { housekeeper.after_checkpoint(); }}),
+        housekeeper(context, logs, writer, checkpointer) {}
+
+  MakeDerived make_derived;
+  CheckpointFile checkpoint_file;
+  Recovered recovered;
+  LogTable logs;
+  JournalWriter writer;
+  Checkpointer checkpointer;
+  Housekeeper housekeeper;
+};
+
+Store::Store(const Environment& environment, FileSystem& file_system, const StoreLimits& limits,
+             MakeDerived make_derived)
+    : context_(environment, file_system, limits) {
+  try {
+    parts_ = std::make_unique<Parts>(context_, std::move(make_derived));
+  } catch (const Damaged& damage) {
+    throw CannotOpen(damage.what());
+  }
+  Recovered& recovered = parts_->recovered;
+  for (LogPtr& log : std::exchange(recovered.logs, {})) parts_->logs.adopt(std::move(log));
+  context_.space.restore_reserve();
+  if (recovered.unfinished_checkpoint) parts_->checkpointer.begin(*recovered.unfinished_checkpoint);
+  if (recovered.replayed) parts_->checkpointer.suggest();
+}
+
+Store::~Store() = default;
+
+LogPtr Store::find(const LogId& id) const { return parts_->logs.find(id); }
+std::vector<LogPtr> Store::logs() const { return parts_->logs.live(); }
+
+LogPtr Store::create(const LogId& id, const std::string& name) {
+  auto log = std::make_shared<Log>(context_, id, name, parts_->make_derived());
+  parts_->logs.create(log);
+  return log;
+}
+
+Ticket Store::drop(Log& log) { return parts_->logs.drop(log); }
+
+bool Store::has_room_for_records(std::size_t bytes) {
+  // Until their round is written, bytes may need room in the journal as well as in their segment.
+  if (context_.space.has_room(2 * bytes + context_.journal.queued_bytes() + Space::kSegmentOverhead))
+    return true;
+  parts_->housekeeper.measure_soon();
+  return false;
+}
+
+bool Store::has_room_for_state() const {
+  return !context_.space.stuck() || parts_->writer.room() > kRoomForDeletions;
+}
+bool Store::congested() const { return parts_->housekeeper.congested(); }
+void Store::when_clear(Executor& executor, Task task) {
+  parts_->housekeeper.when_clear(executor, std::move(task));
+}
+
+void Store::checkpoint(OnCheckpoint done) { parts_->checkpointer.demand(std::move(done)); }
+void Store::rest_if_idle() { parts_->housekeeper.rest_if_idle(); }
+
+void Store::close(OnCheckpoint done) {
+  context_.closing = true;
+  checkpoint(std::move(done));
+}
+
+void Store::shrink() {
+  if (parts_->checkpointer.idle()) parts_->recovered.journal->shrink();
+}
+
+}  // namespace daftar::storage

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "daftar/partition/partition.h"
+
+// Retention and compaction of one partition, by its topic's settings.
+namespace daftar::partition {
+
+// Moves the partition's start past what has expired, and forgets producers that have long been silent. The
+// files go later, once the journal has committed the new start.
+void apply_retention(Partition& partition, const config::TopicConfig& config, Millis producer_expiry,
+                     Timestamp now);
+
+bool compaction_due(Partition& partition, const config::TopicConfig& config, Timestamp now);
+
+// Runs a pass on the workers, and then calls `done` there. A checkpoint must lie between two passes: the
+// first forgets aborted transactions, and only when that is durable may the second remove their markers.
+void compact(const std::shared_ptr<Partition>& partition, const config::TopicConfig& config,
+             std::size_t memory_bytes, Task done);
+
+}  // namespace daftar::partition

@@ -23,7 +23,8 @@ def _one_at_a_time(name: str) -> Iterator[None]:
 @cache
 def go_program(name: str) -> Path:
     with _one_at_a_time(name):
-        subprocess.run(["go", "build", "-o", BUILT / name, f"./{name}"], cwd=TESTS / "go", check=True)
+        command = ["go", "build", "-buildvcs=false", "-o", BUILT / name, f"./{name}"]
+        subprocess.run(command, cwd=TESTS / "go", check=True)
     return BUILT / name
 
 

@@ -71,7 +71,9 @@ def test_a_static_member_comes_back_without_a_rebalance(client, client_name, api
     assert sorted(each.InstanceID for each in api.describe_group("email").Members) == ["flaky", "steady"]
 
 
-def test_a_consumer_that_starts_before_its_topic_gets_the_records(client):
+@pytest.mark.differs
+def test_a_consumer_that_starts_before_its_topic_gets_the_records(client, client_name):
+    skip_for(client_name, "kcat", "forbids creating the topic, and exits on hearing that it is missing")
     worker = client.consume("orders", "email")
     wait_for("a first look", lambda: worker.has_joined() or "orders" in "".join(worker.process.log()))
     client.produce("orders", events(3))

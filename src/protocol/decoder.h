@@ -40,6 +40,11 @@ class Decoder : public Wire<Decoder> {
   }
 
   template <class Struct>
+  void field(std::optional<Struct>& value) {
+    in_.read<std::int8_t>() < 0 ? value.reset() : field(value.emplace());
+  }
+
+  template <class Struct>
     requires std::is_class_v<Struct>
   void field(Struct& value) {
     Struct::fields(*this, value);

@@ -53,6 +53,10 @@ void Encoder::field(const Slice& value) {
   frame_.splices.push_back({.at = frame_.bytes.size(), .slice = value});
 }
 
+void Encoder::field(const std::optional<Slice>& value) {
+  value ? field(*value) : length<std::int32_t>(kNull);
+}
+
 Frame begin_request(const RequestHeader& header) {
   Frame frame = begin_frame();
   Encoder classic{frame, header.version, false};

@@ -20,6 +20,7 @@ class Encoder : public Wire<Encoder> {
   void field(const std::string& value) { text(value); }
   void field(const std::optional<std::string>& value);
   void field(const Slice& value);
+  void field(const std::optional<Slice>& value);
   void bytes(ByteView value);
   void text(std::string_view value);
 
@@ -29,10 +30,15 @@ class Encoder : public Wire<Encoder> {
     for (const T& element : array) field(element);
   }
 
-  // Arrays and records.
   template <class T>
-  void field(const std::optional<T>& value) {
-    value ? field(*value) : length<std::int32_t>(kNull);
+  void field(const std::optional<std::vector<T>>& array) {
+    array ? field(*array) : length<std::int32_t>(kNull);
+  }
+
+  template <class Struct>
+  void field(const std::optional<Struct>& value) {
+    field(value ? kPresentStruct : kNullStruct);
+    if (value) field(*value);
   }
 
   template <class Struct>

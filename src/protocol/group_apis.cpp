@@ -1,3 +1,4 @@
+#include "daftar/protocol/consumer_group.h"
 #include "daftar/protocol/group_admin.h"
 #include "daftar/protocol/membership.h"
 #include "daftar/protocol/offsets.h"
@@ -16,5 +17,7 @@ DAFTAR_INSTANTIATE_CODEC(OffsetDeleteRequest);
 DAFTAR_INSTANTIATE_CODEC(ListGroupsRequest);
 DAFTAR_INSTANTIATE_CODEC(DescribeGroupsRequest);
 DAFTAR_INSTANTIATE_CODEC(DeleteGroupsRequest);
+DAFTAR_INSTANTIATE_CODEC(ConsumerGroupHeartbeatRequest);
+DAFTAR_INSTANTIATE_CODEC(ConsumerGroupDescribeRequest);
 
 }  // namespace daftar::protocol

@@ -11,6 +11,10 @@ namespace daftar::protocol {
 // The length that stands for null.
 inline constexpr std::int64_t kNull = -1;
 
+// The byte that goes before a struct that may be null. Any negative one reads as null.
+inline constexpr std::int8_t kNullStruct = -1;
+inline constexpr std::int8_t kPresentStruct = 1;
+
 template <class Struct, class Wire>
 concept Tagged = requires(Wire& wire, Struct& value) { Struct::tags(wire, value); };
 

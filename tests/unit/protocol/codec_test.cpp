@@ -5,6 +5,7 @@
 #include <boost/algorithm/hex.hpp>
 
 #include "daftar/protocol/api_versions.h"
+#include "daftar/protocol/consumer_group.h"
 #include "daftar/protocol/fetch.h"
 #include "daftar/protocol/group_admin.h"
 #include "daftar/protocol/membership.h"
@@ -102,6 +103,16 @@ TEST(Codec, NullIsReadOnlyInVersionsThatAllowIt) {
 TEST(Codec, NullIsSentEmptyInVersionsThatForbidIt) {
   EXPECT_EQ(as_received<JoinGroupRequest>({}, 6).protocol_name, "");
   EXPECT_EQ(as_received<JoinGroupRequest>({}, 7).protocol_name, std::nullopt);
+}
+
+TEST(Codec, ANullStructIsOneByteAndNotAnEmptyStruct) {
+  using Request = ConsumerGroupHeartbeatRequest;
+  const Request::Response unchanged;
+  const Request::Response emptied{.assignment = Request::Response::Assignment{}};
+  EXPECT_TRUE(encode_response<Request>(unchanged, 1, 7).flatten().ends_with(hex("ff 00")));
+  EXPECT_TRUE(encode_response<Request>(emptied, 1, 7).flatten().ends_with(hex("01 01 00 00")));
+  EXPECT_FALSE(as_received<Request>(unchanged, 1).assignment);
+  EXPECT_TRUE(as_received<Request>(emptied, 1).assignment);
 }
 
 TEST(Codec, ProducedRecordsAreViewsIntoTheFrame) {

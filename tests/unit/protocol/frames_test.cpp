@@ -5,18 +5,26 @@
 #include <map>
 #include <random>
 
+#include "daftar/protocol/alter_configs.h"
 #include "daftar/protocol/api_versions.h"
 #include "daftar/protocol/cluster_admin.h"
 #include "daftar/protocol/codec.h"
 #include "daftar/protocol/config_admin.h"
+#include "daftar/protocol/consumer_group.h"
+#include "daftar/protocol/controller_admin.h"
 #include "daftar/protocol/fetch.h"
 #include "daftar/protocol/group_admin.h"
 #include "daftar/protocol/list_offsets.h"
+#include "daftar/protocol/log_dirs.h"
 #include "daftar/protocol/membership.h"
 #include "daftar/protocol/metadata.h"
 #include "daftar/protocol/offsets.h"
 #include "daftar/protocol/produce.h"
+#include "daftar/protocol/replica_admin.h"
 #include "daftar/protocol/topic_admin.h"
+#include "daftar/protocol/topic_partitions.h"
+#include "daftar/protocol/transaction_admin.h"
+#include "daftar/protocol/transactions.h"
 
 // Every message at every version, against the bytes of other codecs in frames.txt.
 namespace daftar::protocol {
@@ -76,12 +84,19 @@ std::vector<Sample> samples_of() {
 }
 
 std::vector<Sample> samples() {
-  return samples_of<ApiVersionsRequest, MetadataRequest, ProduceRequest, InitProducerIdRequest, FetchRequest,
-                    ListOffsetsRequest, OffsetForLeaderEpochRequest, CreateTopicsRequest, DeleteTopicsRequest,
-                    CreatePartitionsRequest, DeleteRecordsRequest, DescribeConfigsRequest,
-                    DescribeClusterRequest, FindCoordinatorRequest, JoinGroupRequest, SyncGroupRequest,
-                    HeartbeatRequest, LeaveGroupRequest, OffsetCommitRequest, OffsetFetchRequest,
-                    OffsetDeleteRequest, ListGroupsRequest, DescribeGroupsRequest, DeleteGroupsRequest>();
+  return samples_of<
+      ApiVersionsRequest, MetadataRequest, ProduceRequest, InitProducerIdRequest, FetchRequest,
+      ListOffsetsRequest, OffsetForLeaderEpochRequest, CreateTopicsRequest, DeleteTopicsRequest,
+      CreatePartitionsRequest, DeleteRecordsRequest, DescribeConfigsRequest, DescribeClusterRequest,
+      FindCoordinatorRequest, JoinGroupRequest, SyncGroupRequest, HeartbeatRequest, LeaveGroupRequest,
+      OffsetCommitRequest, OffsetFetchRequest, OffsetDeleteRequest, ListGroupsRequest, DescribeGroupsRequest,
+      DeleteGroupsRequest, AddPartitionsToTxnRequest, AddOffsetsToTxnRequest, EndTxnRequest,
+      TxnOffsetCommitRequest, WriteTxnMarkersRequest, DescribeProducersRequest, DescribeTransactionsRequest,
+      ListTransactionsRequest, ConsumerGroupHeartbeatRequest, ConsumerGroupDescribeRequest,
+      AlterConfigsRequest, IncrementalAlterConfigsRequest, ListConfigResourcesRequest,
+      DescribeTopicPartitionsRequest, DescribeLogDirsRequest, AlterReplicaLogDirsRequest, ElectLeadersRequest,
+      AlterPartitionReassignmentsRequest, ListPartitionReassignmentsRequest, DescribeQuorumRequest,
+      UpdateFeaturesRequest, UnregisterBrokerRequest>();
 }
 
 TEST(Frames, ComeBackByteForByte) {

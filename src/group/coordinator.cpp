@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <boost/uuid/uuid_io.hpp>
 #include <iterator>
-#include <limits>
 #include <set>
 
 #include "admin.h"
@@ -71,9 +70,7 @@ Coordinator::Coordinator(Environment environment, ConfigSource config, const par
 Coordinator::~Coordinator() = default;
 
 std::int32_t Coordinator::partition_for(std::string_view group) const {
-  const std::int32_t hash = java_hash(group);
-  const std::int32_t magnitude = hash == std::numeric_limits<std::int32_t>::min() ? 0 : std::abs(hash);
-  return magnitude % static_cast<std::int32_t>(shards_.size());
+  return static_cast<std::int32_t>(shard_of(group, shards_.size()));
 }
 
 Shard& Coordinator::shard_for(std::string_view group) const {

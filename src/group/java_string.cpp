@@ -2,6 +2,8 @@
 
 #include <array>
 #include <boost/locale/utf.hpp>
+#include <cstdlib>
+#include <limits>
 
 namespace daftar::group {
 namespace {
@@ -26,6 +28,12 @@ std::int32_t java_hash(std::string_view text) {
   std::uint32_t hash = 0;
   for_each_code_unit(text, [&](char16_t unit) { hash = hash * 31 + unit; });
   return static_cast<std::int32_t>(hash);
+}
+
+std::size_t shard_of(std::string_view key, std::size_t shards) {
+  const std::int32_t hash = java_hash(key);
+  const std::int32_t magnitude = hash == std::numeric_limits<std::int32_t>::min() ? 0 : std::abs(hash);
+  return static_cast<std::size_t>(magnitude) % shards;
 }
 
 std::size_t java_length(std::string_view text) {

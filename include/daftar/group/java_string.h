@@ -10,6 +10,8 @@ namespace daftar::group {
 
 // String.hashCode.
 std::int32_t java_hash(std::string_view text);
+// The partition of an internal topic, of so many, in which Kafka keeps a group or a transactional id.
+std::size_t shard_of(std::string_view key, std::size_t shards);
 // String.length.
 std::size_t java_length(std::string_view text);
 

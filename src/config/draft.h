@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "daftar/config/load.h"
+
+namespace daftar::config {
+
+// A configuration that is being gathered, source by source from the weakest, with where each part came from.
+// A part that is bad is left out and noted as an error.
+class Draft {
+ public:
+  // Thrown after so many errors that more would not help.
+  struct Abandoned : std::exception {};
+
+  void error(const Place& place, std::string message);
+  void warn(const Place& place, std::string message);
+
+  // Notes its refusal, if it is one.
+  template <class Value>
+  bool accept(const Place& place, const Result<Value>& result) {
+    if (!result) error(place, result.error().message);
+    return result.has_value();
+  }
+
+  // What is set from now on overrules what was set before, under any of its names.
+  void begin_stronger_source() { ++strength_; }
+
+  void set(const Place& place, std::string_view key, std::string_view text);
+  // A relative path is taken from `base`.
+  void set_data_dir(const Place& place, std::string_view path, const std::string& base = "");
+  void set_http(const Place& place, std::string_view text);
+
+  void clear_listeners() { listeners_.clear(); }
+  void add_listener(const Place& place, std::string name);
+  // These go by the order in which listeners were added.
+  std::vector<std::string> listener_names() const;
+  void set_bind(const Place& place, std::size_t listener, std::string_view text);
+  void set_advertise(const Place& place, std::size_t listener, std::string_view text);
+
+  void declare(const Place& place, DeclaredTopic topic);
+
+  // Checks the parts against each other.
+  void finish();
+  Loaded take() { return std::move(loaded_); }
+
+ private:
+  struct Given {
+    std::string value;
+    Place place;
+    int strength = 0;
+  };
+
+  template <class Part>
+  struct Placed {
+    Part part;
+    Place place;
+  };
+
+  void finish_settings();
+  void drop_overruled();
+  void finish_listeners();
+  void finish_topics();
+
+  Loaded loaded_;
+  int strength_ = 0;
+  std::map<std::string, Given, std::less<>> given_;
+  std::vector<Placed<Listener>> listeners_{{loaded_.config.listeners.front(), {}}};
+  std::vector<Placed<DeclaredTopic>> topics_;
+};
+
+// `a.b-c` as it is spelt in the name of a variable: `A_B_C`.
+std::string variable_spelling(std::string_view name);
+
+void read_file(Draft& draft, const std::string& path);
+
+}  // namespace daftar::config

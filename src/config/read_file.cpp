@@ -1,0 +1,240 @@
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <system_error>
+
+#include "daftar/base/bytes.h"
+#include "daftar/config/settings.h"
+#include "daftar/config/text.h"
+#include "draft.h"
+#include "numbers.h"
+#include "yaml_tree.h"
+
+namespace daftar::config {
+namespace {
+
+constexpr std::size_t kLargestFile = kMiB;
+constexpr std::size_t kMostListeners = 64;
+
+using Kind = Node::Kind;
+
+Result<std::string> read_text(const std::string& path) {
+  std::ifstream file{path, std::ios::binary};
+  std::string text;
+  std::array<char, 4 * kKiB> chunk{};
+  while (file && text.size() <= kLargestFile) {
+    file.read(chunk.data(), chunk.size());
+    text.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
+  }
+  if (text.size() > kLargestFile) {
+    return refuse(ErrorCode::kInvalidConfig, "the file is over the limit of {} MiB", kLargestFile / kMiB);
+  }
+  if (!file.eof()) {
+    return refuse(ErrorCode::kInvalidConfig, "cannot read the file: {}",
+                  std::generic_category().message(errno));
+  }
+  return text;
+}
+
+// Hands a file's tree to the draft.
+class FileReader {
+ public:
+  FileReader(Draft& draft, std::string path) : draft_(draft), path_(std::move(path)) {}
+
+  void read(const Node& root) {
+    if (!is_map(root, "the file must be a map, as in `settings: {num.partitions: 3}`")) return;
+    for (const Node& entry : root.children) read_section(entry);
+  }
+
+ private:
+  using Visit = std::function<void(const Place& place, const std::string& key, const std::string& text)>;
+
+  Place at(const Node& node) const { return {path_, node.line}; }
+
+  // A key with nothing after it counts as an empty map.
+  bool is_map(const Node& node, std::string_view complaint) {
+    if (node.kind == Kind::kMap || node.kind == Kind::kNull) return true;
+    draft_.error(at(node), std::string{complaint});
+    return false;
+  }
+
+  bool is_scalar(const Node& node) {
+    if (node.kind != Kind::kScalar) draft_.error(at(node), fmt::format("{} needs a single value", node.key));
+    return node.kind == Kind::kScalar;
+  }
+
+  void unknown(const Node& entry, std::initializer_list<std::string_view> known) {
+    draft_.error(at(entry), fmt::format("unknown key {}; the nearest is {}", quote(entry.key),
+                                        nearest(entry.key, known)));
+  }
+
+  void unsupported(const Node& entry) {
+    draft_.error(at(entry), fmt::format("{} is not supported by this version", entry.key));
+  }
+
+  void read_section(const Node& entry) {
+    const std::string& key = entry.key;
+    if (key == "data_dir") return read_data_dir(entry);
+    if (key == "listeners") return read_listeners(entry);
+    if (key == "http") return read_http(entry);
+    if (key == "settings") return read_settings(entry);
+    if (key == "topics") return read_topics(entry);
+    if (std::ranges::count(split_list("tls,sasl,users,acls,groups,routes"), key) > 0)
+      return unsupported(entry);
+    if (find_broker_setting(key) != nullptr) {
+      return draft_.error(at(entry), fmt::format("{} belongs under `settings`", key));
+    }
+    unknown(entry, {"data_dir", "listeners", "http", "settings", "topics"});
+  }
+
+  void read_data_dir(const Node& node) {
+    if (is_scalar(node)) draft_.set_data_dir(at(node), node.text, std::filesystem::path{path_}.parent_path());
+  }
+
+  void read_http(const Node& node) {
+    if (node.kind == Kind::kScalar) return draft_.set_http(at(node), node.text);
+    if (!is_map(node, "http must be `off`, or a map with `bind`")) return;
+    for (const Node& entry : node.children) {
+      if (entry.key != "bind") {
+        unknown(entry, {"bind"});
+      } else if (is_scalar(entry)) {
+        draft_.set_http(at(entry), entry.text);
+      }
+    }
+  }
+
+  void read_listeners(const Node& node) {
+    if (node.kind != Kind::kList || node.children.empty() || node.children.size() > kMostListeners) {
+      return draft_.error(at(node), fmt::format("listeners must be a list of 1 to {} entries, as in "
+                                                "`- {{name: lab, bind: \"127.0.0.1:9092\"}}`",
+                                                kMostListeners));
+    }
+    draft_.clear_listeners();
+    for (const Node& listener : node.children) {
+      if (is_map(listener, "a listener must be a map with `name` and `bind`")) read_listener(listener);
+    }
+  }
+
+  void read_listener(const Node& node) {
+    const auto find = [&](std::string_view key) -> const Node* {
+      const auto found = std::ranges::find(node.children, key, &Node::key);
+      return found != node.children.end() && is_scalar(*found) ? &*found : nullptr;
+    };
+    for (const Node& entry : node.children) {
+      if (entry.key == "tls" || entry.key == "sasl") {
+        unsupported(entry);
+      } else if (entry.key != "name" && entry.key != "bind" && entry.key != "advertise") {
+        unknown(entry, {"name", "bind", "advertise"});
+      }
+    }
+    const Node* name = find("name");
+    const Node* bind = find("bind");
+    if (name == nullptr || bind == nullptr)
+      return draft_.error(at(node), "a listener needs a name and a bind");
+    const std::size_t index = draft_.listener_names().size();
+    draft_.add_listener(at(*name), name->text);
+    draft_.set_bind(at(*bind), index, bind->text);
+    if (const Node* advertise = find("advertise"))
+      draft_.set_advertise(at(*advertise), index, advertise->text);
+  }
+
+  // Nested maps join their keys with dots, and a list joins its items with commas.
+  void flatten(const Node& map, const std::string& prefix, const Visit& visit) {
+    for (const Node& entry : map.children) {
+      const std::string key = prefix + entry.key;
+      if (entry.kind == Kind::kMap && !entry.children.empty()) {
+        flatten(entry, key + '.', visit);
+      } else if (const std::optional<std::string> text = value_of(entry)) {
+        visit(at(entry), key, *text);
+      } else {
+        draft_.error(at(entry), fmt::format("{} needs a value", quote(key)));
+      }
+    }
+  }
+
+  static std::optional<std::string> value_of(const Node& node) {
+    if (node.kind == Kind::kScalar) return node.text;
+    if (node.kind != Kind::kList) return std::nullopt;
+    std::string joined;
+    for (const Node& item : node.children) {
+      if (item.kind != Kind::kScalar) return std::nullopt;
+      if (&item != &node.children.front()) joined += ',';
+      joined += item.text;
+    }
+    return joined;
+  }
+
+  void read_settings(const Node& node) {
+    if (!is_map(node, "settings must be a map, with lines such as `num.partitions: 3`")) return;
+    flatten(node, "", [&](const Place& place, const std::string& key, const std::string& text) {
+      draft_.set(place, key, text);
+    });
+  }
+
+  void read_topics(const Node& node) {
+    if (!is_map(node, "topics must be a map from names, as in `orders: {partitions: 3}`")) return;
+    for (const Node& topic : node.children) {
+      if (is_map(topic, "a topic must be a map, as in `orders: {partitions: 3}`")) read_topic(topic);
+    }
+  }
+
+  void read_topic(const Node& node) {
+    DeclaredTopic topic{.name = node.key};
+    for (const Node& entry : node.children) {
+      if (entry.key == "partitions") {
+        read_partitions(entry, topic);
+      } else if (entry.key == "config") {
+        read_topic_config(entry, topic);
+      } else if (find_topic_setting(entry.key) != nullptr) {
+        draft_.error(at(entry), fmt::format("{} belongs under the topic's `config`", entry.key));
+      } else {
+        unknown(entry, {"partitions", "config"});
+      }
+    }
+    draft_.declare(at(node), std::move(topic));
+  }
+
+  void read_partitions(const Node& node, DeclaredTopic& topic) {
+    if (!is_scalar(node)) return;
+    const auto count = parse_number<std::int32_t>(trim(node.text));
+    if (count && *count > 0) {
+      topic.partitions = count;
+    } else {
+      draft_.error(at(node), fmt::format("partitions cannot be {}: it must be a whole number from 1 to {}",
+                                         quote(node.text), INT32_MAX));
+    }
+  }
+
+  void read_topic_config(const Node& node, DeclaredTopic& topic) {
+    if (!is_map(node, "config must be a map, with lines such as `retention.ms: 7d`")) return;
+    flatten(node, "", [&](const Place& place, const std::string& key, const std::string& text) {
+      Result<std::string> value = check_topic_value(key, text, Syntax::kHuman);
+      if (!draft_.accept(place, value)) return;
+      if (!topic.config.emplace(key, std::move(*value)).second) {
+        return draft_.error(place, fmt::format("{} is already set for this topic", key));
+      }
+      if (!has_effect(*find_topic_setting(key)))
+        draft_.warn(place, fmt::format("{} has no effect here", key));
+    });
+  }
+
+  Draft& draft_;
+  std::string path_;
+};
+
+}  // namespace
+
+void read_file(Draft& draft, const std::string& path) {
+  const Result<std::string> text = read_text(path);
+  if (!draft.accept({path}, text)) return;
+  try {
+    FileReader{draft, path}.read(parse_yaml(*text));
+  } catch (const YamlError& error) {
+    draft.error({path, error.line}, error.what());
+  }
+}
+
+}  // namespace daftar::config

@@ -1,0 +1,178 @@
+#include "yaml_tree.h"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <map>
+#include <optional>
+#include <sstream>
+#include <utility>
+
+#include "daftar/base/bytes.h"
+#include "daftar/config/text.h"
+
+namespace daftar::config {
+namespace {
+
+constexpr std::size_t kDeepest = 16;
+constexpr std::size_t kLargestTree = 32 * kMiB;  // A few aliases of aliases can stand for gigabytes.
+constexpr std::string_view kMergeKey = "<<";
+
+using Lines = std::map<std::string, int>;
+
+int line_of(const YAML::Mark& mark) { return mark.line + 1; }
+
+// Adds the entries of a map, or of a list of maps, whose keys are not taken yet.
+void merge(Node source, std::vector<Node>& entries, Lines& taken) {
+  if (source.kind != Node::Kind::kMap && source.kind != Node::Kind::kList) {
+    throw YamlError(source.line, "<< takes a map, or a list of maps");
+  }
+  for (Node& child : source.children) {
+    if (source.kind == Node::Kind::kList) {
+      merge(std::move(child), entries, taken);
+    } else if (taken.emplace(child.key, child.line).second) {
+      entries.push_back(std::move(child));
+    }
+  }
+}
+
+// Turns keys and values, as they alternate in the text, into the entries of a map.
+std::vector<Node> pair_up(std::vector<Node> items) {
+  std::vector<Node> entries;
+  std::optional<Node> merged;
+  Lines taken;
+  for (std::size_t i = 0; i + 1 < items.size(); i += 2) {
+    const Node& key = items[i];
+    Node& value = items[i + 1];
+    if (key.kind != Node::Kind::kScalar) throw YamlError(key.line, "a key must be text; put it in quotes");
+    if (const auto [first, fresh] = taken.emplace(key.text, key.line); !fresh) {
+      throw YamlError(key.line,
+                      fmt::format("{} is already given on line {}", quote(key.text), first->second));
+    }
+    value.key = key.text;
+    value.line = key.line;
+    if (key.text == kMergeKey) {
+      merged = std::move(value);
+    } else {
+      entries.push_back(std::move(value));
+    }
+  }
+  if (merged) merge(std::move(*merged), entries, taken);
+  return entries;
+}
+
+class TreeBuilder final : public YAML::EventHandler {
+ public:
+  Node take_root() { return std::move(root_); }
+
+  void OnDocumentStart(const YAML::Mark&) override {}
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    open(Node::Kind::kNull, mark, "", anchor);
+    close();
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    open(Node::Kind::kScalar, mark, tag, anchor);
+    open_.back().node.text = value;
+    close();
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchored_.find(anchor);
+    if (found == anchored_.end()) throw YamlError(line_of(mark), "an alias cannot be inside its own anchor");
+    open(Node::Kind::kNull, mark, "", YAML::NullAnchor);
+    open_.back().node = copy(found->second, line_of(mark), open_.size());
+    open_.back().node.line = line_of(mark);
+    close();
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value) override {
+    open(Node::Kind::kList, mark, tag, anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value) override {
+    open(Node::Kind::kMap, mark, tag, anchor);
+  }
+  void OnMapEnd() override {
+    std::vector<Node>& children = open_.back().node.children;
+    children = pair_up(std::move(children));
+    close();
+  }
+
+ private:
+  struct Open {
+    Node node;
+    YAML::anchor_t anchor;
+  };
+
+  void admit(std::size_t text_size, int line, std::size_t depth) {
+    if (depth > kDeepest) throw YamlError(line, fmt::format("it nests more than {} levels deep", kDeepest));
+    size_ += sizeof(Node) + text_size;
+    if (size_ > kLargestTree) {
+      throw YamlError(line, fmt::format("with aliases expanded, it needs over {} MiB", kLargestTree / kMiB));
+    }
+  }
+
+  Node copy(const Node& node, int line, std::size_t depth) {
+    admit(node.key.size() + node.text.size(), line, depth);
+    Node made{node.kind, node.line, node.key, node.text};
+    made.children.reserve(node.children.size());
+    for (const Node& child : node.children) made.children.push_back(copy(child, line, depth + 1));
+    return made;
+  }
+
+  void open(Node::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
+    // A tag such as !env or !include promises a substitution that would not happen.
+    if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
+      throw YamlError(line_of(mark), fmt::format("the tag {} is not supported", quote(tag)));
+    }
+    admit(0, line_of(mark), open_.size() + 1);
+    open_.push_back({{.kind = kind, .line = line_of(mark)}, anchor});
+  }
+
+  void close() {
+    auto [node, anchor] = std::move(open_.back());
+    open_.pop_back();
+    if (anchor != YAML::NullAnchor) anchored_[anchor] = copy(node, node.line, 1);
+    if (open_.empty()) {
+      root_ = std::move(node);
+    } else {
+      open_.back().node.children.push_back(std::move(node));
+    }
+  }
+
+  std::vector<Open> open_;  // From the root to the node being read.
+  std::map<YAML::anchor_t, Node> anchored_;
+  std::size_t size_ = 0;
+  Node root_;
+};
+
+}  // namespace
+
+Node parse_yaml(const std::string& text) try {
+  std::istringstream stream{text};
+  YAML::Parser parser{stream};
+  TreeBuilder builder;
+  parser.HandleNextDocument(builder);
+  Node root = builder.take_root();
+
+  // One empty document may follow, which is what a closing `---` makes.
+  TreeBuilder rest;
+  parser.HandleNextDocument(rest);
+  if (const Node second = rest.take_root(); second.kind != Node::Kind::kNull || parser) {
+    throw YamlError(second.line, "the file goes on after the end of its first YAML document");
+  }
+  return root;
+} catch (const YAML::Exception& error) {
+  throw YamlError(line_of(error.mark), fmt::format("this is not valid YAML: {}", quote(error.msg)));
+}
+
+}  // namespace daftar::config

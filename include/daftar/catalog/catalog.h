@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,7 +43,7 @@ class Catalog {
 
   // Whether a client could create a topic of this name just now.
   Result<> check_new_name(std::string_view name) const;
-  // The overrides are in Kafka's syntax. A topic that was only validated has no id.
+  // The overrides are in Kafka's syntax.
   Result<TopicEntry> create_topic(std::string_view name, std::int32_t partitions,
                                   const config::Properties& overrides = {}, Mode mode = Mode::kApply);
   // `partitions` is the new total.
@@ -58,7 +59,7 @@ class Catalog {
   Result<TopicEntry> erase(const Plan& plan);
   void serve(const TopicEntry& topic);
 
-  void make_cluster_id();
+  void resume();
   void keep_offsets_topic();
   void declare(const config::DeclaredTopic& declared);
 

@@ -1,0 +1,201 @@
+#include "daftar/catalog/catalog.h"
+
+#include <stdexcept>
+
+#include "daftar/base/log.h"
+#include "daftar/config/resolve.h"
+#include "daftar/config/text.h"
+#include "rules.h"
+
+namespace daftar::catalog {
+namespace {
+
+template <class Reply>
+using Decision = replay::Decision<State::Record, Reply>;
+
+constexpr std::int64_t kProducerIdBlock = 1000;
+
+// Publishes each append's ticket at once, and so before the runtime lets anything act on the append.
+class PublishingLog final : public replay::StateLog {
+ public:
+  PublishingLog(std::unique_ptr<replay::StateLog> log, std::atomic<Ticket>& latest)
+      : log_(std::move(log)), latest_(latest) {}
+
+  Ticket append(std::span<const replay::Entry> entries) override {
+    const Ticket ticket = log_->append(entries);
+    latest_.store(ticket, std::memory_order_release);
+    return ticket;
+  }
+
+  void replay(const std::function<void(ByteView, std::optional<ByteView>)>& visit) override {
+    log_->replay(visit);
+  }
+
+ private:
+  std::unique_ptr<replay::StateLog> log_;
+  std::atomic<Ticket>& latest_;
+};
+
+void log_change(const Result<TopicEntry>& before, const TopicEntry& after) {
+  if (!before) {
+    logging::info("created topic {} with {} partition(s) and the id {}", after.name, after.partitions,
+                  to_string(after.id));
+  } else if (before->partitions != after.partitions) {
+    logging::info("topic {} grew from {} to {} partitions", after.name, before->partitions, after.partitions);
+  }
+  for (const auto& [key, value] : after.overrides) {
+    if (!before || !before->overrides.contains(key)) {
+      logging::info("topic {}: {} is set to {}", after.name, key, config::quote(value));
+    } else if (const std::string& old = before->overrides.at(key); old != value) {
+      logging::info("topic {}: {} changed from {} to {}", after.name, key, config::quote(old),
+                    config::quote(value));
+    }
+  }
+}
+
+}  // namespace
+
+Catalog::Catalog(const config::ServerConfig& config, Environment environment,
+                 std::unique_ptr<replay::StateLog> log, partition::Topics& topics)
+    : broker_(std::make_shared<config::BrokerConfig>(config.broker)),
+      static_settings_(config.settings),
+      random_(environment.random),
+      topics_(topics),
+      runtime_(State{}, std::make_unique<PublishingLog>(std::move(log), ticket_)) {
+  resume();
+  keep_offsets_topic();
+  for (const config::DeclaredTopic& declared : config.topics) declare(declared);
+}
+
+void Catalog::resume() {
+  runtime_.write([&](const State& state) {
+    for (const auto& [key, topic] : state.topics()) serve(topic);
+    next_producer_id_ = state.producer_ids_end();
+    const Uuid id = state.cluster_id() ? state.cluster_id() : random_.uuid();
+    cluster_id_ = to_string(id);
+    Decision<std::monostate> decision;
+    if (!state.cluster_id()) decision.records.emplace_back(ClusterId{id});
+    return decision;
+  });
+}
+
+// Its partition count says where each group is stored, so it can never change.
+void Catalog::keep_offsets_topic() {
+  const std::int32_t wanted = broker_->offsets_topic_num_partitions;
+  const Result<TopicEntry> kept = put(Mode::kApply, [&](const State& state) {
+    const TopicEntry* found = state.find(partition::kOffsetsTopic);
+    TopicEntry topic =
+        found != nullptr ? *found : TopicEntry{std::string{partition::kOffsetsTopic}, random_.uuid(), wanted};
+    topic.overrides["cleanup.policy"] = "compact";
+    topic.overrides["compression.type"] = "producer";
+    topic.overrides["segment.bytes"] = std::to_string(broker_->offsets_topic_segment_bytes);
+    return topic;
+  });
+  if (kept->partitions != wanted) {
+    logging::warn("offsets.topic.num.partitions is {}, but {} keeps the {} that it was made with", wanted,
+                  kept->name, kept->partitions);
+  }
+}
+
+void Catalog::declare(const config::DeclaredTopic& declared) {
+  const Result<TopicEntry> kept = put(Mode::kApply, [&](const State& state) {
+    const TopicEntry* found = state.find(declared.name);
+    if (found == nullptr) {
+      const std::int32_t partitions = declared.partitions.value_or(broker_->num_partitions);
+      return plan_creation(state, *broker_, {declared.name, random_.uuid(), partitions, declared.config});
+    }
+    const Result<TopicEntry> configured = plan_overrides(*broker_, *found, declared.config);
+    if (!configured || declared.partitions.value_or(0) <= found->partitions) return configured;
+    return plan_growth(state, *broker_, *configured, *declared.partitions);
+  });
+  if (!kept) {
+    throw std::runtime_error(
+        fmt::format("cannot keep the topic {} as declared: {}", declared.name, kept.error().message));
+  }
+  if (declared.partitions.value_or(kept->partitions) < kept->partitions) {
+    logging::warn("topic {} is declared with {} partition(s) but keeps its {}: a topic is never shrunk",
+                  kept->name, *declared.partitions, kept->partitions);
+  }
+}
+
+replay::Held<ProducerId> Catalog::next_producer_id() {
+  return runtime_.write([&](const State& state) {
+    Decision<ProducerId> decision{.reply = next_producer_id_};
+    const std::int64_t id = raw(next_producer_id_);
+    if (next_producer_id_ == state.producer_ids_end()) {
+      decision.records.emplace_back(ProducerIdsReserved{ProducerId{id + kProducerIdBlock}});
+    }
+    next_producer_id_ = ProducerId{id + 1};
+    return decision;
+  });
+}
+
+Result<TopicEntry> Catalog::describe_topic(std::string_view name) const {
+  return runtime_.read([&](const State& state) { return existing(state, name); }).reply;
+}
+
+Result<> Catalog::check_new_name(std::string_view name) const {
+  return runtime_.read([&](const State& state) { return catalog::check_new_name(state, name); }).reply;
+}
+
+Result<TopicEntry> Catalog::create_topic(std::string_view name, std::int32_t partitions,
+                                         const config::Properties& overrides, Mode mode) {
+  return put(mode, [&](const State& state) {
+    return plan_creation(state, *broker_, {std::string{name}, random_.uuid(), partitions, overrides});
+  });
+}
+
+Result<TopicEntry> Catalog::grow_topic(std::string_view name, std::int32_t partitions, Mode mode) {
+  return put(mode, [&](const State& state) {
+    return existing(state, name).and_then([&](TopicEntry topic) {
+      return plan_growth(state, *broker_, std::move(topic), partitions);
+    });
+  });
+}
+
+Result<TopicEntry> Catalog::delete_topic(std::string_view name) {
+  return erase([&](const State& state) { return existing(state, name); });
+}
+
+Result<TopicEntry> Catalog::delete_topic(const TopicId& id) {
+  return erase([&](const State& state) { return existing(state, id); });
+}
+
+Result<TopicEntry> Catalog::put(Mode mode, const Plan& plan) {
+  Result<TopicEntry> before;
+  bool changed = false;
+  const auto decide = [&](const State& state) {
+    Decision<Result<TopicEntry>> decision{.reply = plan(state)};
+    if (!decision.reply || mode == Mode::kValidateOnly) return decision;
+    before = existing(state, decision.reply->name);
+    changed = !before || *before != *decision.reply;
+    if (changed) decision.records.emplace_back(*decision.reply);
+    return decision;
+  };
+  const auto then = [&](const State&, const Result<TopicEntry>& topic) {
+    if (changed) serve(*topic);
+  };
+  Result<TopicEntry> after = runtime_.write(decide, then).reply;
+  if (changed) log_change(before, *after);
+  return after;
+}
+
+Result<TopicEntry> Catalog::erase(const Plan& plan) {
+  const auto decide = [&](const State& state) {
+    Decision<Result<TopicEntry>> decision{.reply = plan(state).and_then(changeable)};
+    if (decision.reply) decision.records.emplace_back(TopicDeleted{decision.reply->name});
+    return decision;
+  };
+  const auto then = [&](const State&, const Result<TopicEntry>& topic) {
+    if (topic) topics_.remove(topic->id);
+  };
+  Result<TopicEntry> deleted = runtime_.write(decide, then).reply;
+  if (deleted) logging::info("deleted topic {}, which had the id {}", deleted->name, to_string(deleted->id));
+  return deleted;
+}
+
+void Catalog::serve(const TopicEntry& topic) {
+  topics_.serve(topic.name, topic.id, topic.partitions, config::resolve_topic(*broker_, topic.overrides));
+}
+
+}  // namespace daftar::catalog

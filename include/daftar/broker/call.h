@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "daftar/base/environment.h"
@@ -9,6 +10,7 @@
 
 namespace daftar::broker {
 
+class Fetcher;
 struct Services;
 
 // What the broker knows of a connection.
@@ -17,7 +19,8 @@ struct Peer {
   std::uint16_t port = 0;       // The client's port.
   std::string advertised_host;  // Where this client is told to find the broker.
   std::uint16_t advertised_port = 0;
-  Executor* loop = nullptr;  // The connection's event loop.
+  Executor* loop = nullptr;          // The connection's event loop.
+  std::shared_ptr<Fetcher> fetcher;  // Made by its first fetch.
 };
 
 // One request, as its handler sees it. It lasts only until the handler returns.
@@ -27,7 +30,7 @@ struct Peer {
 //   void handle(Call&, const Request&, Reply<Response>);    // may answer later
 struct Call {
   Services& services;
-  const Peer& peer;
+  Peer& peer;
   std::int16_t version = 0;
   std::string_view client_id;
   Ticket ticket{};  // The reply is held until this is committed, and the catalog's latest change too.

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "daftar/base/buffer.h"
+#include "daftar/broker/call.h"
+
+namespace daftar::broker {
+
+// The connection under a conversation. It is called only on that connection's loop.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+  // Queues a reply.
+  virtual void send(Frame frame) = 0;
+  // Follows the sends that came outside `offer`, and means that a request that had to wait may now be
+  // offered.
+  virtual void resume() = 0;
+};
+
+// One connection's requests and replies, in order, with no reply leaving before what it shows is durable.
+// Produce requests overlap, so that they share syncs; any other has the connection to itself.
+//
+// Use it only on the peer's loop. The transport must own it alone, since it must outlive it.
+class Conversation : public std::enable_shared_from_this<Conversation> {
+ public:
+  Conversation(Services& services, Peer peer, Transport& transport);
+  ~Conversation();
+
+  // Handles a request, given without its size prefix, and keeps no reference to it. False if it must wait for
+  // Transport::resume. Throws Malformed for one that costs its sender the connection.
+  bool offer(ByteView request);
+
+  bool idle() const { return pending_.empty(); }
+  // Whether a reply is ready but for the disk, as opposed to waiting on records or on other clients.
+  bool awaits_disk() const { return !pending_.empty() && pending_.front().reply.has_value(); }
+
+  // For dispatch.
+  //
+  // Gives the latest request its reply; an empty frame sends nothing.
+  void answer(Frame reply, Ticket ticket);
+  // The same from any thread, after the handler has returned.
+  std::function<void(Frame, Ticket)> answer_later();
+
+ private:
+  struct Pending {
+    bool overlaps = false;
+    std::optional<Frame> reply;
+    Ticket ticket{};
+  };
+
+  bool may_start(bool overlaps);
+  void send_committed();
+  // A task that runs on the loop, if the conversation is still there, and then lets it go on.
+  template <class Step>
+  Task on_loop(Step step);
+
+  Services& services_;
+  Peer peer_;
+  Transport& transport_;
+  std::deque<Pending> pending_;
+  bool awaiting_commit_ = false;
+  bool awaiting_clear_ = false;
+};
+
+}  // namespace daftar::broker

@@ -1,0 +1,81 @@
+#include "daftar/broker/broker.h"
+
+#include "daftar/catalog/catalog.h"
+#include "daftar/group/coordinator.h"
+#include "daftar/partition/manager.h"
+#include "daftar/replay/partition_log.h"
+#include "daftar/storage/store.h"
+#include "sweeper.h"
+
+namespace daftar::broker {
+namespace {
+
+// The catalog's own topic cannot be in the catalog, so it has a fixed id and settings.
+partition::TopicPtr open_catalog_topic(partition::PartitionManager& partitions) {
+  partition::Topic topic{.name = "__daftar_catalog",
+                         .config = config::default_broker_config().topic_defaults};
+  topic.id.bytes.back() = 1;
+  topic.config.cleanup_policy = {.compact = true};
+  topic.config.segment_bytes = kMiB;
+  topic.config.delete_retention_ms = 0;  // Nobody reads it but the catalog, which starts from the beginning.
+  topic.partitions.push_back(partitions.open(topic.name, topic.id, 0));
+  return std::make_shared<partition::Topic>(std::move(topic));
+}
+
+std::vector<std::unique_ptr<replay::StateLog>> state_logs(const partition::Topic& topic, const Clock& clock) {
+  std::vector<std::unique_ptr<replay::StateLog>> logs;
+  logs.reserve(topic.partitions.size());
+  for (const auto& partition : topic.partitions) {
+    logs.push_back(std::make_unique<replay::PartitionLog>(partition, topic.config, clock));
+  }
+  return logs;
+}
+
+storage::StoreLimits with_journal_limit(storage::StoreLimits limits, const config::BrokerConfig& config) {
+  limits.journal_bytes = static_cast<std::uint64_t>(config.journal_max_bytes);
+  return limits;
+}
+
+}  // namespace
+
+struct Broker::Parts {
+  Parts(const config::ServerConfig& config, const Environment& environment, storage::FileSystem& file_system,
+        const storage::StoreLimits& limits)
+      : store(environment, file_system, with_journal_limit(limits, config.broker),
+              partition::PartitionManager::make_derived),
+        starting(std::in_place, store.journal()),
+        partitions(store, config.broker.node_id, [this](const std::string& name) { topic_grew(name); }),
+        catalog_topic(open_catalog_topic(partitions)),
+        catalog(config, environment, std::move(state_logs(*catalog_topic, environment.clock).front()),
+                partitions),
+        groups(
+            environment, [this] { return catalog.broker_config(); }, partitions,
+            state_logs(*partitions.find(partition::kOffsetsTopic), environment.clock)),
+        services{environment, store, partitions, catalog, groups},
+        sweeper(services, catalog_topic) {
+    starting.reset();
+  }
+
+  void topic_grew(const std::string& name) {
+    if (!starting) services.environment.timers.post([this, name] { groups.topic_grew(name); });
+  }
+
+  storage::Store store;
+  std::optional<storage::Journal::Together> starting;  // All that starting changes is one round.
+  partition::PartitionManager partitions;
+  partition::TopicPtr catalog_topic;
+  catalog::Catalog catalog;
+  group::Coordinator groups;
+  Services services;
+  Sweeper sweeper;
+};
+
+Broker::Broker(const config::ServerConfig& config, const Environment& environment,
+               storage::FileSystem& file_system, storage::StoreLimits limits)
+    : parts_(std::make_unique<Parts>(config, environment, file_system, limits)) {}
+
+Broker::~Broker() = default;
+
+Services& Broker::services() { return parts_->services; }
+
+}  // namespace daftar::broker

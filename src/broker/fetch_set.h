@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "daftar/partition/partition.h"
+#include "daftar/partition/topics.h"
+#include "daftar/protocol/fetch.h"
+
+namespace daftar::broker {
+
+// The partitions that a consumer is fetching, for one request or for a whole fetch session. It watches their
+// logs, so that a fetch looks only at those with news, however many are quiet.
+//
+// One thread at a time, apart from `wake`, which the journal's writer calls.
+class FetchSet final : private storage::Watcher {
+ public:
+  struct Entry {
+    std::string topic;
+    TopicId topic_id;
+    protocol::FetchRequest::Partition asked;
+    std::shared_ptr<partition::Partition> partition;  // Null while there is no such partition.
+    ErrorCode missing = ErrorCode::kNone;             // Why not.
+    bool zstd_topic = false;
+    std::optional<partition::Watermarks> reported;  // As the client last saw them.
+    std::uint64_t counted_bytes = 0;                // `Watermarks::bytes` as of the latest look.
+    bool withheld = false;                          // An open transaction then hid some records.
+    bool candidate = false;
+    bool watched = false;
+    bool forgotten = false;
+  };
+
+  // `on_news` is posted to `loop` when a watched log changes after `await_news`.
+  FetchSet(Executor& loop, Task on_news) : loop_(loop), on_news_(std::move(on_news)) {}
+  ~FetchSet() override;
+
+  // Adds and updates the request's partitions, which become candidates, and drops those that it forgets.
+  void update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics);
+  std::size_t size() const { return places_.size(); }
+
+  // Those that may have something to say, in the order in which they should get room in a reply.
+  const std::vector<std::size_t>& candidates() const { return candidates_; }
+  Entry& operator[](std::size_t place) { return entries_[place]; }
+  // After a reply: only these remain candidates.
+  void keep_candidates(std::vector<std::size_t> kept);
+
+  // Starts to watch the candidates' logs. One that changed since it was last looked at counts as news.
+  void watch();
+  // Makes candidates of those with news, and returns them.
+  std::vector<std::size_t> take_news();
+  void await_news();
+
+ private:
+  void wake(std::size_t place) override;
+  void nominate(std::size_t place);
+  void bind(Entry& entry, const partition::TopicPtr& topic, bool by_id);
+  void unwatch(Entry& entry);
+
+  Executor& loop_;
+  const Task on_news_;
+  std::vector<Entry> entries_;
+  std::vector<std::size_t> free_places_;
+  std::map<std::tuple<TopicId, std::string, std::int32_t>, std::size_t> places_;
+  std::vector<std::size_t> candidates_;
+
+  std::mutex news_mutex_;
+  std::vector<std::size_t> news_;
+  std::vector<bool> has_news_;  // By place.
+  bool awaited_ = false;
+};
+
+}  // namespace daftar::broker

@@ -1,0 +1,145 @@
+#include "daftar/broker/services.h"
+#include "daftar/catalog/catalog.h"
+#include "daftar/partition/partition.h"
+#include "daftar/record/check.h"
+#include "daftar/storage/store.h"
+#include "record_handlers.h"
+
+namespace daftar::broker {
+namespace {
+
+using protocol::ProduceRequest;
+using protocol::ProduceResponse;
+
+constexpr std::int16_t kZstdFrom = 7;
+constexpr std::int16_t kStorageErrorFrom = 4;
+
+record::ProduceRules rules_for(const config::TopicConfig& config, std::int16_t version, Timestamp now) {
+  record::ProduceRules rules{
+      .max_batch_bytes = static_cast<std::size_t>(config.max_message_bytes),
+      .max_inflated_bytes = static_cast<std::size_t>(config.max_decompressed_message_bytes),
+      .require_keys = config.cleanup_policy.compact,
+      .allow_zstd = version >= kZstdFrom,
+      .now = now,
+      .log_append_time = config.message_timestamp_type == config::TimestampType::kLogAppendTime,
+      .before_max_ms = config.message_timestamp_before_max_ms,
+      .after_max_ms = config.message_timestamp_after_max_ms};
+  const auto recompress = [&](record::Codec codec, std::int64_t level = 0) {
+    rules.target_codec = codec;
+    rules.level = static_cast<int>(level);
+  };
+  switch (config.compression_type) {
+    case config::Compression::kProducer:
+      break;
+    case config::Compression::kUncompressed:
+      recompress(record::Codec::kNone);
+      break;
+    case config::Compression::kGzip:
+      recompress(record::Codec::kGzip, config.compression_gzip_level);
+      break;
+    case config::Compression::kSnappy:
+      recompress(record::Codec::kSnappy);
+      break;
+    case config::Compression::kLz4:
+      recompress(record::Codec::kLz4, config.compression_lz4_level);
+      break;
+    case config::Compression::kZstd:
+      recompress(record::Codec::kZstd, config.compression_zstd_level);
+      break;
+  }
+  return rules;
+}
+
+// The part of a request that goes to one topic.
+class TopicWriter {
+ public:
+  TopicWriter(Call& call, const ProduceRequest& request, const ProduceRequest::Topic& named, Timestamp now)
+      : call_(call), request_(request), by_id_(call.version >= ProduceRequest::kTopicIdsFrom) {
+    topic_ = by_id_ ? call.services.topics.find(named.topic_id) : call.services.topics.find(named.name);
+    if (topic_) rules_ = rules_for(topic_->config, call.version, now);
+  }
+
+  ProduceResponse::Partition write(const ProduceRequest::Partition& data) {
+    ProduceResponse::Partition answer{.index = data.index};
+    std::vector<record::RecordFault> faults;
+    if (auto appended = append(data, faults)) {
+      answer.base_offset = appended->base_offset;
+      answer.log_start_offset = appended->log_start;
+      if (rules_.log_append_time) answer.log_append_time_ms = appended->max_timestamp;
+    } else {
+      answer.error = appended.error().code;
+      answer.error_message = std::move(appended.error().message);
+      for (auto& fault : faults) answer.record_errors.push_back({fault.index, std::move(fault.message)});
+    }
+    return answer;
+  }
+
+ private:
+  Result<partition::Partition*> target(std::int32_t index) const {
+    if (call_.version < ProduceRequest::kOldestServed) {
+      return refuse(ErrorCode::kUnsupportedVersion, "message formats older than Kafka 0.11's are not served");
+    }
+    if (!topic_ && by_id_) return refuse(ErrorCode::kUnknownTopicId, "no topic has that id");
+    partition::Partition* partition = topic_ ? topic_->find(index) : nullptr;
+    if (partition == nullptr)
+      return refuse(ErrorCode::kUnknownTopicOrPartition, "no such topic or partition");
+    if (request_.acks < -1 || request_.acks > 1)
+      return refuse(ErrorCode::kInvalidRequiredAcks, "acks must be -1, 0 or 1");
+    if (topic_->internal())
+      return refuse(ErrorCode::kInvalidTopic, "only the broker writes to {}", topic_->name);
+    return partition;
+  }
+
+  Result<partition::Appended> append(const ProduceRequest::Partition& data,
+                                     std::vector<record::RecordFault>& faults) {
+    const auto partition = target(data.index);
+    if (!partition) return refusal_of(partition);
+    const auto checked =
+        record::check_produced(data.records ? data.records->bytes : ByteView{}, rules_, faults);
+    if (!checked) return refusal_of(checked);
+    const record::Batch& batch = checked->batch;
+    if (std::cmp_greater(batch.header.size(), topic_->config.segment_bytes)) {
+      return refuse(ErrorCode::kRecordListTooLarge, "the batch is larger than the topic's segment.bytes");
+    }
+    if (batch.header.has(record::BatchHeader::kTransactional)) {
+      return refuse(ErrorCode::kInvalidTxnState, "transactions are not served");
+    }
+    if (!call_.services.store.has_room_for_records(batch.header.size())) {
+      return refuse(call_.version >= kStorageErrorFrom ? ErrorCode::kKafkaStorageError
+                                                       : ErrorCode::kNotLeaderOrFollower,
+                    "the broker's data volume is full");
+    }
+    return (*partition)->append(batch, topic_->config, rules_.now, call_.ticket);
+  }
+
+  Call& call_;
+  const ProduceRequest& request_;
+  bool by_id_;
+  partition::TopicPtr topic_;
+  record::ProduceRules rules_;
+};
+
+}  // namespace
+
+ProduceResponse handle(Call& call, const ProduceRequest& request) {
+  const Timestamp now = call.services.environment.clock.wall();
+  ProduceResponse response;
+  response.responses.reserve(request.topic_data.size());
+  for (const ProduceRequest::Topic& topic : request.topic_data) {
+    TopicWriter writer{call, request, topic, now};
+    auto& answers = response.responses.emplace_back(ProduceResponse::Topic{topic.name, topic.topic_id})
+                        .partition_responses;
+    answers.reserve(topic.partition_data.size());
+    for (const ProduceRequest::Partition& data : topic.partition_data) answers.push_back(writer.write(data));
+  }
+  return response;
+}
+
+protocol::InitProducerIdResponse handle(Call& call, const protocol::InitProducerIdRequest& request) {
+  if (request.transactional_id) return {.error = ErrorCode::kTransactionalIdAuthorizationFailed};
+  if ((request.producer_id == kNoProducer) != (request.producer_epoch == -1))
+    return {.error = ErrorCode::kInvalidRequest};
+  return {.producer_id = call.take(call.services.catalog.next_producer_id()), .producer_epoch = 0};
+}
+
+}  // namespace daftar::broker

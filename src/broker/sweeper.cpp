@@ -1,0 +1,76 @@
+#include "sweeper.h"
+
+#include "daftar/catalog/catalog.h"
+#include "daftar/partition/upkeep.h"
+#include "daftar/storage/store.h"
+
+namespace daftar::broker {
+namespace {
+
+// A broker that is often restarted must still get to its retention.
+constexpr Millis kLongestFirstWait{30'000};
+
+}  // namespace
+
+Sweeper::Sweeper(Services& services, partition::TopicPtr unlisted)
+    : services_(services), unlisted_(std::move(unlisted)) {
+  const auto config = services_.catalog.broker_config();
+  Executor& workers = services_.environment.workers;
+  workers.post_after(std::min(config->log_retention_check_interval, kLongestFirstWait),
+                     [this] { apply_retention(); });
+  workers.post_after(config->log_cleaner_backoff, [this] { find_compactions(); });
+}
+
+std::vector<partition::TopicPtr> Sweeper::topics() const {
+  std::vector<partition::TopicPtr> all = services_.topics.all();
+  all.push_back(unlisted_);
+  return all;
+}
+
+void Sweeper::apply_retention() {
+  const auto config = services_.catalog.broker_config();
+  const Timestamp now = services_.environment.clock.wall();
+  for (const partition::TopicPtr& topic : topics()) {
+    for (const auto& partition : topic->partitions) {
+      partition::apply_retention(*partition, topic->config, config->producer_id_expiration, now);
+    }
+  }
+  services_.store.rest_if_idle();
+  services_.environment.workers.post_after(config->log_retention_check_interval,
+                                           [this] { apply_retention(); });
+}
+
+void Sweeper::find_compactions() {
+  const Timestamp now = services_.environment.clock.wall();
+  for (const partition::TopicPtr& topic : topics()) {
+    for (std::int32_t index = 0; topic->config.cleanup_policy.compact && topic->find(index) != nullptr;
+         ++index) {
+      if (partition::compaction_due(*topic->find(index), topic->config, now))
+        due_.push_back({topic->id, index});
+    }
+  }
+  if (due_.empty()) return compact_next();
+  services_.store.checkpoint([this](bool stored) {
+    if (!stored) due_.clear();
+    compact_next();
+  });
+}
+
+void Sweeper::compact_next() {
+  const auto config = services_.catalog.broker_config();
+  while (!due_.empty()) {
+    const Due next = due_.back();
+    due_.pop_back();
+    // Looked up again, since the topic may have been deleted or have stopped being compacted.
+    const partition::TopicPtr topic =
+        next.topic == unlisted_->id ? unlisted_ : services_.topics.find(next.topic);
+    if (!topic || !topic->config.cleanup_policy.compact) continue;
+    partition::compact(topic->partitions[static_cast<std::size_t>(next.partition)], topic->config,
+                       static_cast<std::size_t>(config->log_cleaner_dedupe_buffer_size),
+                       [this] { compact_next(); });
+    return;
+  }
+  services_.environment.workers.post_after(config->log_cleaner_backoff, [this] { find_compactions(); });
+}
+
+}  // namespace daftar::broker

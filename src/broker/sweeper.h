@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "daftar/broker/services.h"
+#include "daftar/partition/topic.h"
+
+namespace daftar::broker {
+
+// Runs retention and compaction over every partition, each at its interval, on the workers.
+class Sweeper {
+ public:
+  // `unlisted` is swept too, though the topics do not show it.
+  Sweeper(Services& services, partition::TopicPtr unlisted);
+
+ private:
+  struct Due {
+    TopicId topic;
+    std::int32_t partition = 0;
+  };
+
+  std::vector<partition::TopicPtr> topics() const;
+  void apply_retention();
+  void find_compactions();
+  void compact_next();
+
+  Services& services_;
+  partition::TopicPtr unlisted_;
+  std::vector<Due> due_;  // One pass runs at a time, which bounds the memory of them all.
+};
+
+}  // namespace daftar::broker

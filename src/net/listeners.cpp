@@ -1,0 +1,126 @@
+#include "daftar/net/listeners.h"
+
+#include <fmt/core.h>
+
+#include <boost/asio/post.hpp>
+#include <list>
+
+#include "connection.h"
+#include "daftar/base/log.h"
+
+namespace daftar::net {
+namespace {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+using boost::system::error_code;
+
+constexpr Millis kAcceptRetry{100};
+
+// An IPv4 client of an IPv6 socket is shown, and told of us, in the form that it used.
+std::string text_of(const asio::ip::address& address) {
+  if (!address.is_v6() || !address.to_v6().is_v4_mapped()) return address.to_string();
+  return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_string();
+}
+
+// A name with addresses of both kinds is bound at its IPv4 one, which every client tries.
+tcp::endpoint resolve(asio::io_context& context, const config::Endpoint& endpoint) {
+  const auto found = tcp::resolver{context}.resolve(endpoint.host, std::to_string(endpoint.port),
+                                                    tcp::resolver::passive | tcp::resolver::numeric_service);
+  const auto v4 = std::find_if(found.begin(), found.end(),
+                               [](const auto& each) { return each.endpoint().address().is_v4(); });
+  return v4 != found.end() ? v4->endpoint() : found.begin()->endpoint();
+}
+
+tcp::acceptor bind(asio::io_context& context, const config::Listener& listener) {
+  try {
+    return tcp::acceptor{context, resolve(context, listener.bind)};
+  } catch (const boost::system::system_error& error) {
+    const bool taken = error.code() == asio::error::address_in_use;
+    throw std::runtime_error(
+        fmt::format("cannot listen on {}: {}{}", config::to_string(listener.bind), error.code().message(),
+                    taken ? "; stop the program that has the port, or choose another" : ""));
+  }
+}
+
+}  // namespace
+
+struct Listeners::Parts {
+  struct Door {
+    config::Listener listener;
+    tcp::acceptor acceptor;
+    bool failing = false;
+  };
+
+  void accept(Door& door) {
+    Threads& loop = *loops[next_loop++ % loops.size()];
+    door.acceptor.async_accept(loop.context().get_executor(),
+                               [this, &door, &loop](const error_code& error, Socket socket) {
+                                 if (census->draining) return;
+                                 if (!error) admit(door, loop, std::move(socket));
+                                 if (!error) return accept(door);
+                                 if (!std::exchange(door.failing, true))
+                                   logging::error("cannot accept a connection: {}", error.message());
+                                 loops.front()->post_after(kAcceptRetry, [this, &door] { accept(door); });
+                               });
+  }
+
+  void admit(Door& door, Threads& loop, Socket socket) {
+    if (census->open >= max_connections) {
+      if (!std::exchange(door.failing, true)) {
+        logging::error("refusing connections: {} are open, which is all that `ulimit -n` allows",
+                       max_connections);
+      }
+      return;
+    }
+    door.failing = false;
+    broker::Peer peer{.loop = &loop};
+    try {
+      socket.set_option(tcp::no_delay{true});
+      socket.set_option(Socket::keep_alive{true});
+      socket.non_blocking(true);
+      const tcp::endpoint remote = socket.remote_endpoint();
+      const tcp::endpoint local = socket.local_endpoint();
+      const auto told =
+          door.listener.advertise.value_or(config::Endpoint{text_of(local.address()), local.port()});
+      peer = {text_of(remote.address()), remote.port(), told.host, told.port, &loop};
+    } catch (const boost::system::system_error&) {
+      return;  // It has gone already.
+    }
+    ++census->open;
+    asio::post(loop.context(), [this, accepted = std::move(socket), from = std::move(peer)]() mutable {
+      serve_connection(std::move(accepted), std::move(from), *services, census);
+    });
+  }
+
+  std::vector<Threads*> loops;
+  std::size_t max_connections = 0;
+  std::list<Door> doors;
+  broker::Services* services = nullptr;
+  std::shared_ptr<ConnectionCensus> census = std::make_shared<ConnectionCensus>();
+  std::size_t next_loop = 0;
+};
+
+Listeners::Listeners(std::span<const config::Listener> listeners, std::vector<Threads*> loops,
+                     std::size_t max_connections)
+    : parts_(std::make_unique<Parts>(Parts{std::move(loops), max_connections})) {
+  for (const config::Listener& listener : listeners) {
+    parts_->doors.push_back({listener, bind(parts_->loops.front()->context(), listener)});
+  }
+}
+
+Listeners::~Listeners() = default;
+
+void Listeners::serve(broker::Services& services) {
+  parts_->services = &services;
+  for (Parts::Door& door : parts_->doors) {
+    const tcp::endpoint bound = door.acceptor.local_endpoint();
+    logging::info("listening on {} ({})", config::to_string({bound.address().to_string(), bound.port()}),
+                  door.listener.name);
+    parts_->loops.front()->post([this, &door] { parts_->accept(door); });
+  }
+}
+
+void Listeners::drain() { parts_->census->draining = true; }
+
+}  // namespace daftar::net

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+
+#include "daftar/base/environment.h"
+
+// What the machine gives the process.
+namespace daftar::server {
+
+class SystemClock final : public Clock {
+ public:
+  Timestamp wall() const override;
+  Instant now() const override;
+};
+
+class SystemRandom final : public Random {
+ public:
+  std::uint64_t next() override;
+};
+
+// By CPU affinity, and by a container's CPU quota.
+int cores_allowed();
+
+// Raises the limit on open descriptors as far as it may, and returns it.
+std::size_t claim_descriptors();
+
+}  // namespace daftar::server

@@ -1,0 +1,155 @@
+#include "daftar/server/server.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <future>
+
+#include "daftar/base/log.h"
+#include "daftar/broker/broker.h"
+#include "daftar/catalog/catalog.h"
+#include "daftar/group/coordinator.h"
+#include "daftar/net/listeners.h"
+#include "daftar/storage/posix_file_system.h"
+#include "daftar/storage/store.h"
+#include "host.h"
+
+namespace daftar::server {
+namespace {
+
+// They wait on the disk and not on the CPU, so their number does not follow the cores.
+constexpr int kWorkers = 8;
+// A stop that has not finished its checkpoint by then loses nothing by going: the journal has it all.
+constexpr std::chrono::seconds kLongestStop{8};
+
+// Storage gets its share of descriptors first, so that no crowd of clients can stop a checkpoint.
+struct DescriptorShares {
+  explicit DescriptorShares(std::size_t limit)
+      : segments(std::clamp<std::size_t>(limit / 8, 4, 4096)),
+        connections(limit - std::min(limit - 1, 2 * segments + 64)) {}
+
+  std::size_t segments;  // Each may take two.
+  std::size_t connections;
+};
+
+class Executors {
+ public:
+  explicit Executors(int loop_count) {
+    for (int i = 0; i < loop_count; ++i) threads_.push_back(std::make_unique<net::Threads>("daftar-loop", 1));
+    for (const auto& loop : threads_) loops_.push_back(loop.get());
+    journal_ =
+        threads_.emplace_back(std::make_unique<net::Threads>("daftar-journal", 1, loops_.front())).get();
+    workers_ =
+        threads_.emplace_back(std::make_unique<net::Threads>("daftar-worker", kWorkers, loops_.front()))
+            .get();
+  }
+
+  // The first loop goes first, since its pending accepts hold sockets of the others.
+  ~Executors() {
+    stop();
+    for (auto& each : threads_) each.reset();
+  }
+
+  const std::vector<net::Threads*>& loops() const { return loops_; }
+  Environment environment(Clock& clock, Random& random) const {
+    return {clock, random, *loops_.front(), *journal_, *workers_};
+  }
+  void start() const {
+    for (const auto& each : threads_) each->start();
+  }
+  void stop() const {
+    for (const auto& each : threads_) each->stop();
+  }
+
+ private:
+  std::vector<std::unique_ptr<net::Threads>> threads_;
+  std::vector<net::Threads*> loops_;
+  net::Threads* journal_;
+  net::Threads* workers_;
+};
+
+// Blocked in every thread and taken with sigwait, which also works as PID 1, where no default action does.
+sigset_t block_stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);  // A closed log pipe is no reason to die.
+  return signals;
+}
+
+class Server {
+ public:
+  explicit Server(const config::ServerConfig& config)
+      : descriptors_(claim_descriptors()),
+        file_system_(config.data_dir),
+        executors_(config.broker.event_loops > 0 ? config.broker.event_loops : cores_allowed()),
+        listeners_(config.listeners, executors_.loops(), descriptors_.connections) {
+    broker_.emplace(config, executors_.environment(clock_, random_), file_system_,
+                    storage::StoreLimits{.open_files = descriptors_.segments});
+    executors_.start();
+    listeners_.serve(broker_->services());
+  }
+
+  ~Server() { executors_.stop(); }
+
+  // Returns when what starting changed, such as the declared topics, is durable.
+  void await_ready() {
+    broker::Services& services = broker_->services();
+    const auto ready = std::make_shared<std::promise<void>>();
+    services.store.after(services.catalog.ticket(), services.environment.timers,
+                         [ready] { ready->set_value(); });
+    ready->get_future().wait_for(kLongestStop);
+  }
+
+  void stop() {
+    listeners_.drain();
+    broker_->services().groups.stop();
+    storage::Store& store = broker_->services().store;
+    const auto closed = std::make_shared<std::promise<bool>>();
+    store.close([closed](bool stored) { closed->set_value(stored); });
+    auto result = closed->get_future();
+    const bool stored = result.wait_for(kLongestStop) == std::future_status::ready && result.get();
+    executors_.stop();
+    if (stored) return store.shrink();
+    logging::warn("the last checkpoint did not finish; the next start recovers from the journal");
+  }
+
+ private:
+  SystemClock clock_;
+  SystemRandom random_;
+  DescriptorShares descriptors_;
+  storage::PosixFileSystem file_system_;
+  std::optional<broker::Broker> broker_;  // Outlives the executors, whose dropped tasks hold its logs.
+  Executors executors_;
+  net::Listeners listeners_;
+};
+
+}  // namespace
+
+int serve(const config::ServerConfig& config) {
+  logging::set_level(config.broker.log_level);
+  const sigset_t stop_signals = block_stop_signals();
+  try {
+    Server server{config};
+    server.await_ready();
+    logging::info("daftar {} is ready, with its data in {}", DAFTAR_VERSION, config.data_dir);
+    int signal = 0;
+    sigwait(&stop_signals, &signal);
+    logging::info("stopping on {}", signal == SIGTERM ? "SIGTERM" : "SIGINT");
+    server.stop();
+  } catch (const storage::CannotOpen& error) {
+    logging::error("cannot use the data directory {}: {}", config.data_dir, error.what());
+    return EXIT_FAILURE;
+  } catch (const std::exception& error) {
+    logging::error("{}", error.what());
+    return EXIT_FAILURE;
+  }
+  logging::info("stopped");
+  return EXIT_SUCCESS;
+}
+
+}  // namespace daftar::server

@@ -71,7 +71,7 @@ ErrorCode delete_group(const GroupTable& table, std::string_view id, Turn& turn)
   const Group* const group = table.find(id);
   if (!group) return ErrorCode::kGroupIdNotFound;
   if (!group->membership.empty()) return ErrorCode::kNonEmptyGroup;
-  remove_group(*group, turn);
+  remove_group(*group, table.staged(), turn);
   turn.notes.push_back(fmt::format("Group {} is deleted", id));
   return ErrorCode::kNone;
 }

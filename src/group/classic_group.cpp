@@ -44,6 +44,10 @@ ErrorCode ClassicGroup::admit_commit(const Claim& claim, Turn& turn) {
   return ErrorCode::kNone;
 }
 
+ErrorCode ClassicGroup::admit_staging(const Claim& claim) const {
+  return claim.anonymous() || (claim.generation < 0 && empty()) ? ErrorCode::kNone : check(claim);
+}
+
 void ClassicGroup::leave(std::span<protocol::LeaveGroupResponse::Member> leavers, Turn& turn) {
   const protocol::LeaveGroupResponse::Member* gone = nullptr;
   for (auto& leaver : leavers) {

@@ -23,6 +23,9 @@ struct Claim {
   std::string_view member;
   const std::optional<std::string>& instance;
   std::int32_t generation = -1;
+
+  // Old producers cannot say which consumer they commit for.
+  bool anonymous() const { return generation < 0 && member.empty() && !instance; }
 };
 
 // A JoinGroup request, with all that deciding it takes.
@@ -64,6 +67,8 @@ class ClassicGroup {
   void leave(std::span<protocol::LeaveGroupResponse::Member> leavers, Turn& turn);
   // Whether the claimant may commit offsets. A member's commit counts as a heartbeat.
   ErrorCode admit_commit(const Claim& claim, Turn& turn);
+  // The same inside a transaction.
+  ErrorCode admit_staging(const Claim& claim) const;
   void topic_grew(std::string_view topic, std::int32_t partitions, Turn& turn);
   // Answers every Join and Sync that waits.
   void turn_away(ErrorCode error, Turn& turn);

@@ -62,7 +62,7 @@ Coordinator::Coordinator(Environment environment, ConfigSource config, const par
   for (const auto& shard : shards_) {
     shard->tell([&](GroupTable& table, Turn& turn) {
       table.resume(*settings, turn);
-      for (const Group& group : table.groups()) remove_orphaned_offsets(group, topics_, turn);
+      for (const Group& group : table.groups()) remove_orphaned_offsets(group, table.staged(), topics_, turn);
     });
   }
 }
@@ -140,7 +140,22 @@ Held<protocol::OffsetCommitResponse> Coordinator::commit_offsets(const protocol:
                                                                  std::int16_t version) {
   const auto config = config_();
   return shard_for(request.group_id).ask([&](GroupTable& table, Turn& turn) {
-    return group::commit_offsets(table, {request, version, *config, topics_}, turn);
+    return group::commit_offsets(table, request, {version, *config, topics_}, turn);
+  });
+}
+
+Held<protocol::TxnOffsetCommitResponse> Coordinator::stage_offsets(
+    const protocol::TxnOffsetCommitRequest& request, std::int16_t version) {
+  const auto config = config_();
+  return shard_for(request.group_id).ask([&](GroupTable& table, Turn& turn) {
+    return group::stage_offsets(table, request, {version, *config, topics_}, turn);
+  });
+}
+
+Ticket Coordinator::settle_offsets(std::int32_t offsets_partition, ProducerId producer, bool commit) {
+  if (offsets_partition < 0 || offsets_partition >= std::ssize(shards_)) return {};
+  return shards_[static_cast<std::size_t>(offsets_partition)]->tell([&](const GroupTable& table, Turn& turn) {
+    group::settle_offsets(table.staged(), producer, commit, turn);
   });
 }
 
@@ -150,7 +165,8 @@ Held<protocol::OffsetFetchResponse> Coordinator::fetch_offsets(const protocol::O
   ReplyBudget budget;
   const auto fetch = [&](const auto& asked) {
     return take(held, shard_for(asked.group_id).read([&](const GroupTable& table) {
-      return group::fetch_offsets(table, {asked.group_id, asked.topics, version, topics_}, budget);
+      return group::fetch_offsets(
+          table, {asked.group_id, asked.topics, request.require_stable, version, topics_}, budget);
     }));
   };
   if (version >= kFetchBatchesFrom) {
@@ -209,7 +225,7 @@ Ticket Coordinator::topic_deleted(std::string_view name) {
   Ticket latest{};
   for (const auto& shard : shards_) {
     const Ticket ticket = shard->tell([&](const GroupTable& table, Turn& turn) {
-      for (const Group& group : table.groups()) remove_topic_offsets(group, name, turn);
+      for (const Group& group : table.groups()) remove_topic_offsets(group, table.staged(), name, turn);
     });
     latest = std::max(latest, ticket);
   }

@@ -53,7 +53,7 @@ void GroupTable::tick(const config::BrokerConfig& config, Turn& turn) {
     with_membership(*id, [&](ClassicGroup& membership) { membership.tick(turn); });
   }
   if (sweep_at_ > turn.now) return;
-  for (const Group& group : groups()) remove_expired(group, config.offsets_retention, turn);
+  for (const Group& group : groups()) remove_expired(group, staged_, config.offsets_retention, turn);
   schedule_sweep(config, turn);
 }
 

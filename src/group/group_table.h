@@ -9,6 +9,7 @@
 #include "deadlines.h"
 #include "group.h"
 #include "records.h"
+#include "staged_offsets.h"
 #include "turn.h"
 
 namespace daftar::group {
@@ -35,6 +36,8 @@ class GroupTable {
     return std::views::values(groups_) |
            std::views::transform([](const auto& group) -> const Group& { return *group; });
   }
+
+  const StagedOffsets& staged() const { return staged_; }
 
   // Does nothing if the group exists.
   void create(std::string_view id, const config::BrokerConfig& config, Turn& turn);
@@ -65,9 +68,11 @@ class GroupTable {
   Group& entry(std::string_view id);
   void put(const OffsetRecord& record);
   void put(const GroupRecord& record);
+  void put(const StagedRecord& record) { staged_.apply(record); }
   void schedule_sweep(const config::BrokerConfig& config, const Turn& turn);
 
   std::map<std::string, std::unique_ptr<Group>, std::less<>> groups_;
+  StagedOffsets staged_;  // Only for groups that exist.
   Deadlines deadlines_;
   Instant sweep_at_ = kNever;  // For expired offsets. It counts only while there are groups.
   bool stopped_ = false;

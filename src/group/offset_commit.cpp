@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "daftar/group/java_string.h"
 #include "offsets.h"
@@ -7,16 +8,32 @@
 namespace daftar::group {
 namespace {
 
-using Request = protocol::OffsetCommitRequest;
-using Response = protocol::OffsetCommitResponse;
+using Plain = protocol::OffsetCommitRequest;
+using Transactional = protocol::TxnOffsetCommitRequest;
+using Offers = std::vector<OffsetRecord>;
 
-constexpr std::int16_t kGroupIdNotFoundFrom = 9;
+// Older versions are told ILLEGAL_GENERATION instead of GROUP_ID_NOT_FOUND or STALE_MEMBER_EPOCH.
+constexpr std::int16_t kPlainGroupErrorsFrom = 9;
+constexpr std::int16_t kTransactionalGroupErrorsFrom = 6;
 
-Timestamp expiry_time(const Request& request, Timestamp now) {
+Timestamp expiry_time(const Plain& request, Timestamp now) {
   constexpr std::int64_t kBrokerDefault = -1;
   if (request.retention_time_ms == kBrokerDefault) return kNoTimestamp;
   return now +
          std::clamp(request.retention_time_ms, Timestamp{0}, std::numeric_limits<Timestamp>::max() - now);
+}
+
+template <class Request>
+CommittedOffset offset_of(const Request& request, const typename Request::Partition& offered, Timestamp now) {
+  CommittedOffset offset{.offset = offered.committed_offset,
+                         .leader_epoch = offered.committed_leader_epoch,
+                         .metadata = offered.committed_metadata.value_or(""),
+                         .committed_at = now};
+  if constexpr (std::is_same_v<Request, Plain>) {
+    if (offered.commit_timestamp >= 0) offset.committed_at = offered.commit_timestamp;
+    offset.expires_at = expiry_time(request, now);
+  }
+  return offset;
 }
 
 bool too_large(const std::optional<std::string>& metadata, const config::BrokerConfig& config) {
@@ -25,81 +42,138 @@ bool too_large(const std::optional<std::string>& metadata, const config::BrokerC
   return metadata && metadata->size() > limit && java_length(*metadata) > limit;
 }
 
-// Answers for one topic's partitions as if the group took the commit, and adds a record for each good one.
-Response::Topic propose(const Request::Topic& asked, const Commit& commit, Turn& turn) {
+// Answers for one topic's partitions as if the group took the commit, and adds an offer for each good one.
+template <class Request>
+auto propose(const Request& request, const typename Request::Topic& asked, const Commit& commit,
+             Offers& offers, Turn& turn) {
   const bool by_id = commit.version >= Request::kTopicIdsFrom;
   const partition::TopicPtr topic =
       by_id ? commit.topics.find(asked.topic_id) : commit.topics.find(asked.name);
   if (topic && by_id) turn.pinned.push_back(topic);
 
-  Response::Topic answer{asked.name, asked.topic_id};
+  typename Request::Response::Topic answer{asked.name, asked.topic_id};
   answer.partitions.reserve(asked.partitions.size());
-  for (const Request::Partition& offered : asked.partitions) {
+  for (const auto& offered : asked.partitions) {
     ErrorCode error = ErrorCode::kNone;
     if (!topic || !topic->find(offered.partition_index)) {
       error = !topic && by_id ? ErrorCode::kUnknownTopicId : ErrorCode::kUnknownTopicOrPartition;
     } else if (too_large(offered.committed_metadata, commit.config)) {
       error = ErrorCode::kOffsetMetadataTooLarge;
     } else {
-      turn.records.emplace_back(OffsetRecord{
-          commit.request.group_id, by_id ? topic->name : asked.name, offered.partition_index,
-          CommittedOffset{.offset = offered.committed_offset,
-                          .leader_epoch = offered.committed_leader_epoch,
-                          .metadata = offered.committed_metadata.value_or(""),
-                          .committed_at = offered.commit_timestamp < 0 ? turn.wall : offered.commit_timestamp,
-                          .expires_at = expiry_time(commit.request, turn.wall)}});
+      offers.push_back({request.group_id, by_id ? topic->name : asked.name, offered.partition_index,
+                        offset_of(request, offered, turn.wall)});
     }
     answer.partitions.push_back({offered.partition_index, error});
   }
   return answer;
 }
 
-ErrorCode admit(GroupTable& table, const Commit& commit, Turn& turn) {
-  std::size_t bytes = 0;
-  for (const Record& record : turn.records) bytes += stored_size(std::get<OffsetRecord>(record));
-  if (bytes > kMaxCommitBytes) return ErrorCode::kInvalidCommitOffsetSize;
-
-  const Request& request = commit.request;
-  const Claim claim{request.member_id, request.group_instance_id, request.generation_id_or_member_epoch};
-  if (claim.generation < 0) table.create(request.group_id, commit.config, turn);
-
+ErrorCode ask_members(GroupTable& table, const Plain& request, const Claim& claim, const Commit& commit,
+                      Turn& turn) {
   ErrorCode error =
-      commit.version >= kGroupIdNotFoundFrom ? ErrorCode::kGroupIdNotFound : ErrorCode::kIllegalGeneration;
+      commit.version >= kPlainGroupErrorsFrom ? ErrorCode::kGroupIdNotFound : ErrorCode::kIllegalGeneration;
   table.with_membership(request.group_id,
                         [&](ClassicGroup& membership) { error = membership.admit_commit(claim, turn); });
   return error;
 }
 
-bool exists(const Response::Partition& partition) {
+ErrorCode ask_members(GroupTable& table, const Transactional& request, const Claim& claim,
+                      const Commit& commit, Turn&) {
+  if (const Group* const group = table.find(request.group_id)) return group->membership.admit_staging(claim);
+  return commit.version >= kTransactionalGroupErrorsFrom ? ErrorCode::kGroupIdNotFound
+                                                         : ErrorCode::kIllegalGeneration;
+}
+
+template <class Request>
+ErrorCode admit(GroupTable& table, const Request& request, const Offers& offers, const Commit& commit,
+                Turn& turn) {
+  if (std::is_same_v<Request, Transactional> && request.group_id.empty()) return ErrorCode::kInvalidGroupId;
+  std::size_t bytes = 0;
+  for (const OffsetRecord& offer : offers) bytes += stored_size(offer);
+  if (bytes > kMaxCommitBytes) return ErrorCode::kInvalidCommitOffsetSize;
+
+  const Claim claim{request.member_id, request.group_instance_id, request.generation_id_or_member_epoch};
+  if (claim.generation < 0) table.create(request.group_id, commit.config, turn);
+  return ask_members(table, request, claim, commit, turn);
+}
+
+bool exists(const protocol::OffsetCommitResponse::Partition& partition) {
   return partition.error != ErrorCode::kUnknownTopicOrPartition &&
          partition.error != ErrorCode::kUnknownTopicId;
 }
 
-}  // namespace
-
-Response commit_offsets(GroupTable& table, const Commit& commit, Turn& turn) {
-  std::size_t partitions = 0;
-  for (const Request::Topic& asked : commit.request.topics) partitions += asked.partitions.size();
-  turn.records.reserve(partitions);
-
-  Response response;
-  response.topics.reserve(commit.request.topics.size());
+// Leaves in `offers` the offsets that the group takes.
+template <class Request>
+auto decide(GroupTable& table, const Request& request, const Commit& commit, Offers& offers, Turn& turn) {
+  typename Request::Response response;
+  response.topics.reserve(request.topics.size());
   bool any_exists = false;
-  for (const Request::Topic& asked : commit.request.topics) {
-    response.topics.push_back(propose(asked, commit, turn));
+  for (const auto& asked : request.topics) {
+    response.topics.push_back(propose(request, asked, commit, offers, turn));
     any_exists = any_exists || std::ranges::any_of(response.topics.back().partitions, exists);
   }
 
-  // A group that `admit` creates is Empty and takes the commit, so a refusal drops no record but the offsets.
-  const ErrorCode error = any_exists ? admit(table, commit, turn) : ErrorCode::kNone;
+  const ErrorCode error = any_exists ? admit(table, request, offers, commit, turn) : ErrorCode::kNone;
   if (error == ErrorCode::kNone) return response;
-  turn.records.clear();
-  for (Response::Topic& topic : response.topics) {
-    for (Response::Partition& partition : topic.partitions) {
+  offers.clear();
+  for (auto& topic : response.topics) {
+    for (auto& partition : topic.partitions) {
       if (exists(partition)) partition.error = error;
     }
   }
   return response;
+}
+
+// Sees to it that what was staged for the partition below `rank` can no longer replace the winner.
+void overtake(const StagedOffsets& staged, const OffsetRecord& winner, std::int64_t rank, Turn& turn) {
+  for (const auto& [key, loser] : staged.of(winner.group, winner.topic, winner.partition)) {
+    if (loser.rank == StagedOffset::kOvertaken || loser.rank >= rank) continue;
+    turn.records.emplace_back(
+        StagedRecord{key.group, key.topic, key.partition, key.producer, StagedOffset{loser.offset}});
+  }
+}
+
+}  // namespace
+
+Plain::Response commit_offsets(GroupTable& table, const Plain& request, const Commit& commit, Turn& turn) {
+  Offers offers;
+  Plain::Response response = decide(table, request, commit, offers, turn);
+
+  const StagedOffsets& staged = table.staged();
+  const bool contested = !staged.of(request.group_id).empty();
+  std::set<std::pair<std::string_view, std::int32_t>> seen;
+  turn.records.reserve(turn.records.size() + offers.size());
+  for (OffsetRecord& offer : offers) {
+    if (contested && seen.emplace(offer.topic, offer.partition).second) {
+      overtake(staged, offer, staged.next_rank(), turn);
+    }
+    turn.records.emplace_back(std::move(offer));
+  }
+  return response;
+}
+
+Transactional::Response stage_offsets(GroupTable& table, const Transactional& request, const Commit& commit,
+                                      Turn& turn) {
+  Offers offers;
+  Transactional::Response response = decide(table, request, commit, offers, turn);
+  for (OffsetRecord& offer : offers) {
+    turn.records.emplace_back(
+        StagedRecord{offer.group, offer.topic, offer.partition, request.producer_id,
+                     StagedOffset{std::move(*offer.value), table.staged().next_rank()}});
+  }
+  return response;
+}
+
+void settle_offsets(const StagedOffsets& staged, ProducerId producer, bool commit, Turn& turn) {
+  for (const StagedOffsets::Entry* entry : staged.by(producer)) {
+    const auto& [key, mine] = *entry;
+    if (commit && mine.rank != StagedOffset::kOvertaken) {
+      OffsetRecord record{key.group, key.topic, key.partition, mine.offset};
+      overtake(staged, record, mine.rank, turn);
+      turn.records.emplace_back(std::move(record));
+    }
+    turn.records.emplace_back(key.tombstone());  // Last, since the others point into its key.
+  }
 }
 
 }  // namespace daftar::group

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "offsets.h"
+#include "removal.h"
 
 namespace daftar::group {
 
@@ -15,7 +16,7 @@ protocol::OffsetDeleteResponse delete_offsets(const GroupTable& table,
     return {.error = ErrorCode::kNonEmptyGroup};
 
   protocol::OffsetDeleteResponse response;
-  std::set<const CommittedOffset*> removed;
+  std::set<std::pair<std::string_view, std::int32_t>> removed;
   for (const auto& asked : request.topics) {
     const partition::TopicPtr topic = topics.find(asked.name);
     auto& answer = response.topics.emplace_back(protocol::OffsetDeleteResponse::Topic{asked.name});
@@ -25,9 +26,8 @@ protocol::OffsetDeleteResponse delete_offsets(const GroupTable& table,
         error = ErrorCode::kUnknownTopicOrPartition;
       } else if (group->membership.subscribes(asked.name)) {
         error = ErrorCode::kGroupSubscribedToTopic;
-      } else if (const auto* offset = group->offsets.find(asked.name, index);
-                 offset && removed.insert(offset).second) {
-        turn.records.emplace_back(OffsetRecord{request.group_id, asked.name, index});
+      } else if (removed.emplace(asked.name, index).second) {
+        remove_offset(*group, table.staged(), asked.name, index, turn);
       }
       answer.partitions.push_back({index, error});
     }

@@ -3,6 +3,7 @@
 #include "daftar/config/values.h"
 #include "daftar/partition/topics.h"
 #include "daftar/protocol/offsets.h"
+#include "daftar/protocol/transactions.h"
 #include "group_table.h"
 #include "reply_budget.h"
 #include "turn.h"
@@ -16,17 +17,22 @@ namespace daftar::group {
 inline constexpr std::size_t kMaxCommitBytes = 4 * kMiB;
 
 struct Commit {
-  const protocol::OffsetCommitRequest& request;
   std::int16_t version = 0;
   const config::BrokerConfig& config;
   const partition::Topics& topics;
 };
 
-protocol::OffsetCommitResponse commit_offsets(GroupTable& table, const Commit& commit, Turn& turn);
+protocol::OffsetCommitResponse commit_offsets(GroupTable& table, const protocol::OffsetCommitRequest& request,
+                                              const Commit& commit, Turn& turn);
+protocol::TxnOffsetCommitResponse stage_offsets(GroupTable& table,
+                                                const protocol::TxnOffsetCommitRequest& request,
+                                                const Commit& commit, Turn& turn);
+void settle_offsets(const StagedOffsets& staged, ProducerId producer, bool commit, Turn& turn);
 
 struct Fetch {
   std::string_view group;
   const std::optional<std::vector<protocol::OffsetFetchRequest::Topic>>& wanted;  // Null for all.
+  bool require_stable = false;
   std::int16_t version = 0;
   const partition::Topics& topics;
 };

@@ -8,6 +8,7 @@ namespace {
 // Keys and values each begin with one of these.
 constexpr std::int16_t kOffsetKey = 1;
 constexpr std::int16_t kGroupKey = 2;
+constexpr std::int16_t kStagedKey = 16'000;
 constexpr std::int16_t kExpiringOffsetValue = 1;  // Has an expiry time, and no leader epoch.
 constexpr std::int16_t kOffsetValue = 3;
 constexpr std::int16_t kGroupValue = 3;
@@ -52,6 +53,17 @@ Bytes encode_key(const GroupRecord& record) {
   return key;
 }
 
+Bytes encode_key(const StagedRecord& record) {
+  Bytes key;
+  ByteWriter out{key};
+  out.write(kStagedKey);
+  write_string(out, record.group);
+  write_string(out, record.topic);
+  out.write(record.partition);
+  out.write(record.producer);
+  return key;
+}
+
 Bytes encode_value(const CommittedOffset& committed) {
   const bool expiring = committed.expires_at != kNoTimestamp;
   Bytes value;
@@ -66,7 +78,7 @@ Bytes encode_value(const CommittedOffset& committed) {
   return value;
 }
 
-CommittedOffset decode_offset(ByteReader in) {
+CommittedOffset read_offset(ByteReader& in) {
   const auto version = in.read<std::int16_t>();
   if (version != kOffsetValue && version != kExpiringOffsetValue) {
     throw Malformed(fmt::format("a committed offset is stored in unknown version {}", version));
@@ -78,6 +90,16 @@ CommittedOffset decode_offset(ByteReader in) {
   if (version == kExpiringOffsetValue) committed.expires_at = in.read<Timestamp>();
   return committed;
 }
+
+CommittedOffset decode_offset(ByteReader in) { return read_offset(in); }
+
+Bytes encode_value(const StagedOffset& staged) {
+  Bytes value = encode_value(staged.offset);
+  ByteWriter{value}.write(staged.rank);
+  return value;
+}
+
+StagedOffset decode_staged(ByteReader in) { return {read_offset(in), in.read<std::int64_t>()}; }
 
 void write_member(ByteWriter& out, const StoredMember& member) {
   write_string(out, member.id);
@@ -154,6 +176,11 @@ std::optional<Record> decode(ByteView key, std::optional<ByteView> value) {
     case kGroupKey: {
       GroupRecord record{.group = read_string(in)};
       if (value) record.value = decode_group(ByteReader{*value});
+      return record;
+    }
+    case kStagedKey: {
+      StagedRecord record{read_string(in), read_string(in), in.read<std::int32_t>(), in.read<ProducerId>()};
+      if (value) record.value = decode_staged(ByteReader{*value});
       return record;
     }
     default:

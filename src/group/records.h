@@ -9,7 +9,8 @@
 #include "daftar/base/environment.h"
 #include "daftar/replay/state_log.h"
 
-// What `__consumer_offsets` holds, in Kafka's format. Each record is the whole truth about its key, so replay
+// What `__consumer_offsets` holds: offsets and classic groups in Kafka's format, and the rest under kinds of
+// key that Kafka does not use, which its tools skip. Each record is the whole truth about its key, so replay
 // gives the same state whichever superseded records compaction has dropped.
 namespace daftar::group {
 
@@ -23,6 +24,16 @@ struct CommittedOffset {
   std::string metadata;
   Timestamp committed_at = kNoTimestamp;
   Timestamp expires_at = kNoTimestamp;  // Set only by a commit that brought its own retention time.
+};
+
+// An offset inside a transaction that is still open.
+struct StagedOffset {
+  static constexpr std::int64_t kOvertaken = 0;
+
+  CommittedOffset offset;
+  // Of the offsets that are ever committed for a partition, the one that arrived last stands. A later one has
+  // a higher rank, and one that has already lost to a later commit has kOvertaken.
+  std::int64_t rank = kOvertaken;
 };
 
 struct StoredMember {
@@ -60,7 +71,15 @@ struct GroupRecord {
   std::optional<GroupSnapshot> value;
 };
 
-using Record = std::variant<OffsetRecord, GroupRecord>;
+struct StagedRecord {
+  std::string_view group;
+  std::string_view topic;
+  std::int32_t partition = 0;
+  ProducerId producer = kNoProducer;
+  std::optional<StagedOffset> value;
+};
+
+using Record = std::variant<OffsetRecord, GroupRecord, StagedRecord>;
 
 replay::Entry encode(const Record& record);
 // Nothing for a kind of key that is not known here. Throws Malformed.

@@ -11,33 +11,54 @@ bool expired(const ClassicGroup& membership, const CommittedOffset& offset, Mill
   return offset.expires_at != kNoTimestamp ? now >= offset.expires_at : now - *start >= retention.count();
 }
 
-}  // namespace
-
-void remove_topic_offsets(const Group& group, std::string_view topic, Turn& turn) {
+void remove_committed(const Group& group, std::string_view topic, Turn& turn) {
   const OffsetTable::Partitions* const partitions = group.offsets.find(topic);
   if (!partitions) return;
   for (const auto& [index, offset] : *partitions)
     turn.records.emplace_back(OffsetRecord{group.id(), topic, index});
 }
 
-void remove_orphaned_offsets(const Group& group, const partition::Topics& topics, Turn& turn) {
-  for (const auto& [topic, partitions] : group.offsets.topics()) {
-    if (!topics.find(topic)) remove_topic_offsets(group, topic, turn);
+}  // namespace
+
+void remove_offset(const Group& group, const StagedOffsets& staged, std::string_view topic,
+                   std::int32_t partition, Turn& turn) {
+  if (group.offsets.find(topic, partition))
+    turn.records.emplace_back(OffsetRecord{group.id(), topic, partition});
+  for (const auto& [key, offset] : staged.of(group.id(), topic, partition)) {
+    turn.records.emplace_back(key.tombstone());
   }
 }
 
-void remove_group(const Group& group, Turn& turn) {
-  for (const auto& [topic, partitions] : group.offsets.topics()) remove_topic_offsets(group, topic, turn);
+void remove_topic_offsets(const Group& group, const StagedOffsets& staged, std::string_view topic,
+                          Turn& turn) {
+  remove_committed(group, topic, turn);
+  for (const auto& [key, offset] : staged.of(group.id(), topic)) turn.records.emplace_back(key.tombstone());
+}
+
+void remove_orphaned_offsets(const Group& group, const StagedOffsets& staged, const partition::Topics& topics,
+                             Turn& turn) {
+  for (const auto& [topic, partitions] : group.offsets.topics()) {
+    if (!topics.find(topic)) remove_committed(group, topic, turn);
+  }
+  for (const auto& [key, offset] : staged.of(group.id())) {
+    if (!topics.find(key.topic)) turn.records.emplace_back(key.tombstone());
+  }
+}
+
+void remove_group(const Group& group, const StagedOffsets& staged, Turn& turn) {
+  for (const auto& [topic, partitions] : group.offsets.topics()) remove_committed(group, topic, turn);
+  for (const auto& [key, offset] : staged.of(group.id())) turn.records.emplace_back(key.tombstone());
   turn.records.emplace_back(GroupRecord{group.id()});
 }
 
-void remove_expired(const Group& group, Millis retention, Turn& turn) {
+void remove_expired(const Group& group, const StagedOffsets& staged, Millis retention, Turn& turn) {
   std::size_t removed = 0;
-  bool kept = false;
+  bool kept = !staged.of(group.id()).empty();
   for (const auto& [topic, partitions] : group.offsets.topics()) {
     const bool subscribed = group.membership.subscribes(topic);
     for (const auto& [index, offset] : partitions) {
-      if (!subscribed && expired(group.membership, offset, retention, turn.wall)) {
+      if (!subscribed && expired(group.membership, offset, retention, turn.wall) &&
+          staged.of(group.id(), topic, index).empty()) {
         turn.records.emplace_back(OffsetRecord{group.id(), topic, index});
         ++removed;
       } else {

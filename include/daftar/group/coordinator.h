@@ -12,6 +12,7 @@
 #include "daftar/protocol/group_admin.h"
 #include "daftar/protocol/membership.h"
 #include "daftar/protocol/offsets.h"
+#include "daftar/protocol/transactions.h"
 #include "daftar/replay/runtime.h"
 
 namespace daftar::group {
@@ -47,6 +48,14 @@ class Coordinator {
   replay::Held<protocol::OffsetFetchResponse> fetch_offsets(const protocol::OffsetFetchRequest& request,
                                                             std::int16_t version) const;
   replay::Held<protocol::OffsetDeleteResponse> delete_offsets(const protocol::OffsetDeleteRequest& request);
+
+  // Holds offsets for a transaction until it ends. The caller has verified the producer, and keeps its
+  // transaction from ending during the call.
+  replay::Held<protocol::TxnOffsetCommitResponse> stage_offsets(
+      const protocol::TxnOffsetCommitRequest& request, std::int16_t version);
+  // Commits or drops all that a producer has staged in one partition of `__consumer_offsets`. Call it in the
+  // journal round that ends the transaction.
+  Ticket settle_offsets(std::int32_t offsets_partition, ProducerId producer, bool commit);
 
   replay::Held<protocol::ListGroupsResponse> list_groups(const protocol::ListGroupsRequest& request) const;
   replay::Held<protocol::DescribeGroupsResponse> describe_groups(

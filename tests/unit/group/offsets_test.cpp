@@ -244,8 +244,8 @@ TEST_F(Format, OffsetsAreStoredAsKafkaStoresThem) {
   auto request = commit_request({.group = "g"}, "orders", 0);
   request.topics[0].partitions = {{2, Offset{9}, LeaderEpoch{4}, kNoTimestamp, "m"}};
   commit(request);
-  EXPECT_EQ(logs[0].entries.at(0).key, "\0\1\0\1g\0\6orders\0\0\0\2"s);
-  EXPECT_EQ(logs[0].entries.at(0).value, "\0\3\0\0\0\0\0\0\0\x09\0\0\0\4\0\1m"s + kStartBytes);
+  EXPECT_EQ(logs[0].entries.back().key, "\0\1\0\1g\0\6orders\0\0\0\2"s);
+  EXPECT_EQ(logs[0].entries.back().value, "\0\3\0\0\0\0\0\0\0\x09\0\0\0\4\0\1m"s + kStartBytes);
 
   commit_for({.group = "g"}, "orders", 0);
   EXPECT_EQ(logs[0].entries.back().value, "\0\1\0\0\0\0\0\0\0\5\0\0"s + kStartBytes + kStartBytes);

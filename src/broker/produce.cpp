@@ -67,7 +67,9 @@ class TopicWriter {
       answer.log_start_offset = appended->log_start;
       if (rules_.log_append_time) answer.log_append_time_ms = appended->max_timestamp;
     } else {
-      answer.error = appended.error().code;
+      const bool too_new =
+          appended.error().code == ErrorCode::kKafkaStorageError && call_.version < kStorageErrorFrom;
+      answer.error = too_new ? ErrorCode::kNotLeaderOrFollower : appended.error().code;
       answer.error_message = std::move(appended.error().message);
       for (auto& fault : faults) answer.record_errors.push_back({fault.index, std::move(fault.message)});
     }
@@ -104,12 +106,9 @@ class TopicWriter {
     if (batch.header.has(record::BatchHeader::kTransactional)) {
       return refuse(ErrorCode::kInvalidTxnState, "transactions are not served");
     }
-    if (!call_.services.store.has_room_for_records(batch.header.size())) {
-      return refuse(call_.version >= kStorageErrorFrom ? ErrorCode::kKafkaStorageError
-                                                       : ErrorCode::kNotLeaderOrFollower,
-                    "the broker's data volume is full");
-    }
-    return (*partition)->append(batch, topic_->config, rules_.now, call_.ticket);
+    return (*partition)
+        ->append(batch, topic_->config, rules_.now, call_.ticket,
+                 {.has_room = call_.services.store.has_room_for_records(batch.header.size())});
   }
 
   Call& call_;

@@ -50,14 +50,15 @@ Ticket Partition::store(LogState& state, record::Batch& batch, const config::Top
 }
 
 Result<Appended> Partition::append(record::Batch batch, const config::TopicConfig& config, Timestamp now,
-                                   Ticket& ticket, Producers::FirstSequence first) {
+                                   Ticket& ticket, const Admission& admission) {
   const Log::Lock state = log_->lock();
   ticket = std::max(ticket, state->latest.ticket);
   if (state->dropped) return deleted();
-  const auto original = producers_of(*state).check(batch.header, first);
+  const auto original = producers_of(*state).check(batch.header, admission.first_sequence);
   if (!original) return refusal_of(original);
   if (*original)
     return Appended{(*original)->base_offset, (*original)->max_timestamp, state->committed_start};
+  if (!admission.has_room) return refuse(ErrorCode::kKafkaStorageError, "the broker's data volume is full");
   ticket = std::max(ticket, store(*state, batch, config, now));
   return Appended{batch.header.base_offset, batch.header.max_timestamp, state->committed_start};
 }

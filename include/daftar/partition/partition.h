@@ -24,6 +24,11 @@ struct Watermarks {
   Offset visible_end(Isolation isolation) const { return isolation == Isolation::kCommitted ? stable : high; }
 };
 
+struct Admission {
+  Producers::FirstSequence first_sequence = Producers::FirstSequence::kAny;
+  bool has_room = true;  // Without room, only a duplicate succeeds.
+};
+
 struct Appended {
   Offset base_offset{};
   Timestamp max_timestamp = kNoTimestamp;
@@ -63,7 +68,7 @@ class Partition {
 
   // The batch is a checked one, or the broker's own. A duplicate is answered as its original was.
   Result<Appended> append(record::Batch batch, const config::TopicConfig& config, Timestamp now,
-                          Ticket& ticket, Producers::FirstSequence first = Producers::FirstSequence::kAny);
+                          Ticket& ticket, const Admission& admission = {});
   Result<> end_transaction(const record::Marker& marker, const config::TopicConfig& config, Timestamp now,
                            Ticket& ticket);
   // Deletes the records before an offset, or before the high watermark. Returns the new start.

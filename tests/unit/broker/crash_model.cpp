@@ -27,7 +27,7 @@ void PartitionModel::add_batch(std::vector<TestRecord> records, record::Codec co
                                    .producer_epoch = 0,
                                    .base_sequence = next_sequence_});
   next_sequence_ += static_cast<std::int32_t>(records.size());
-  unanswered_.push_back({std::move(records), std::move(batch)});
+  unanswered_.push_back({std::move(records), std::move(batch), batches_made_++});
 }
 
 void PartitionModel::answered(ByteView batch, const protocol::ProduceResponse::Partition& answer) {

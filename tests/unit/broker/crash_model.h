@@ -43,13 +43,18 @@ class PartitionModel {
   struct Sent {
     std::vector<TestRecord> records;
     Bytes batch;
+    std::size_t number = 0;
   };
 
   PartitionModel(std::string name, const PartitionRules& rules) : name_(std::move(name)), rules_(rules) {}
 
   bool needs_producer() const { return producer_ == kNoProducer; }
   void use_producer(ProducerId producer);
-  bool producer_is_known() const { return producer_is_known_; }
+  // As a real client, it sends at most four batches past one that is unanswered. A broker that has not seen a
+  // producer takes any sequence, so the first goes alone.
+  bool may_add_batch() const {
+    return unanswered_.empty() || (producer_is_known_ && batches_made_ - unanswered_.front().number < 5);
+  }
 
   // Batches stay unanswered, to be sent again in order, until they are acknowledged.
   const std::deque<Sent>& unanswered() const { return unanswered_; }
@@ -76,6 +81,7 @@ class PartitionModel {
   ProducerId producer_ = kNoProducer;
   std::int32_t next_sequence_ = 0;
   bool producer_is_known_ = false;
+  std::size_t batches_made_ = 0;
   std::deque<Sent> unanswered_;
   std::map<Offset, TestRecord> known_;
   std::map<std::int64_t, Offset> offsets_by_serial_;

@@ -121,10 +121,7 @@ void CrashRun::produce_more(Topic& topic, std::int32_t index) {
     demand(producer_ids_.insert(id).second, "producer id {} was handed out twice", raw(id));
     partition.use_producer(id);
   }
-  // A broker that has not seen a producer takes any sequence, so its first batch goes alone.
-  const std::size_t window = partition.producer_is_known() ? 5 : 1;
-  if (!partition.unanswered().empty() &&
-      (producer_->awaited() == 0 || partition.unanswered().size() >= window)) {
+  if (!partition.may_add_batch() || (!partition.unanswered().empty() && producer_->awaited() == 0)) {
     producer_->await_replies();
     const std::deque<PartitionModel::Sent> again = partition.unanswered();
     for (const auto& sent : again) send(topic, index, sent.batch);

@@ -144,6 +144,16 @@ TEST_F(Recovery, AFullVolumeRefusesRecordsOnlyUntilATopicIsDeleted) {
   EXPECT_EQ(produce(client(), other, one("a")).error, ErrorCode::kNone);
 }
 
+TEST_F(Recovery, AFullVolumeStillAcknowledgesABatchThatItHas) {
+  const Bytes batch =
+      batch_of({{"k", "v"}}, {.producer = ProducerId{7}, .producer_epoch = 0, .base_sequence = 0});
+  produce(client(), topic, batch);
+  broker.disk.set_capacity(broker.disk.used());
+  restart();
+  ASSERT_EQ(produce(client(), topic, one("new")).error, ErrorCode::kKafkaStorageError);
+  EXPECT_EQ(produce(client(), topic, batch).base_offset, Offset{0});
+}
+
 TEST_F(Recovery, ARecreatedTopicStartsEmpty) {
   produce(client(), topic, one(std::string(100'000, 'x')));
   delete_topic(client(), topic);

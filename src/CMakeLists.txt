@@ -12,7 +12,7 @@ daftar_room(broker USES catalog group)
 daftar_room(net USES broker)
 daftar_room(server USES net)
 daftar_room(client USES protocol)
-daftar_room(cli USES client server PRIVATE CLI11::CLI11)
+daftar_room(cli USES client server PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 target_compile_definitions(daftar_base PUBLIC DAFTAR_VERSION="${PROJECT_VERSION}")
 

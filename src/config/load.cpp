@@ -111,16 +111,15 @@ void read_environment(Draft& draft, const Sources& sources) {
 void read_flags(Draft& draft, const Sources& sources) {
   if (sources.data_dir) draft.set_data_dir({"--data-dir"}, *sources.data_dir);
   if (sources.http) draft.set_http({"--http"}, *sources.http);
+  Properties settings;  // As is usual for flags, a later one replaces an earlier.
   for (const std::string_view assignment : sources.set) {
-    const std::size_t equals = assignment.find('=');
-    if (equals == std::string_view::npos) {
+    if (const std::size_t equals = assignment.find('='); equals != std::string_view::npos) {
+      settings[std::string{trim(assignment.substr(0, equals))}] = assignment.substr(equals + 1);
+    } else {
       draft.error({"--set"}, fmt::format("{} is not KEY=VALUE", quote(assignment)));
-      continue;
     }
-    // As is usual for flags, a later one beats an earlier.
-    draft.begin_stronger_source();
-    draft.set({"--set"}, trim(assignment.substr(0, equals)), assignment.substr(equals + 1));
   }
+  for (const auto& [key, text] : settings) draft.set({"--set"}, key, text);
 }
 
 }  // namespace
@@ -137,6 +136,7 @@ Loaded load(const Sources& sources) {
     if (sources.file) read_file(draft, *sources.file);
     draft.begin_stronger_source();
     read_environment(draft, sources);
+    draft.begin_stronger_source();
     read_flags(draft, sources);
     draft.finish();
   } catch (const Draft::Abandoned&) {

@@ -8,7 +8,6 @@ namespace {
 using protocol::FetchResponse;
 
 constexpr std::int16_t kStorageErrorFrom = 6;
-constexpr std::int16_t kZstdFrom = 10;
 
 bool differ(const partition::Watermarks& one, const partition::Watermarks& other) {
   return one.high != other.high || one.start != other.start || one.stable != other.stable;
@@ -19,12 +18,11 @@ bool differ(const partition::Watermarks& one, const partition::Watermarks& other
 std::optional<Result<partition::Fetched>> FetchReply::read(const FetchSet::Entry& entry,
                                                            storage::Wait wait) const {
   if (!entry.partition) return refuse(entry.missing, "");
-  if (const ErrorCode error = entry.partition->check_epoch(entry.asked.current_leader_epoch);
-      error != ErrorCode::kNone) {
+  // In a fetch, and nowhere else, Kafka takes any negative epoch for none.
+  const LeaderEpoch epoch = std::max(entry.asked.current_leader_epoch, kNoLeaderEpoch);
+  if (const ErrorCode error = entry.partition->check_epoch(epoch); error != ErrorCode::kNone) {
     return refuse(error, "");
   }
-  if (entry.zstd_topic && terms_.version < kZstdFrom)
-    return refuse(ErrorCode::kUnsupportedCompressionType, "");
   const auto own_limit = static_cast<std::size_t>(std::max(entry.asked.partition_max_bytes, 0));
   const std::size_t left = terms_.max_bytes - std::min(terms_.max_bytes, bytes_);
   return entry.partition->fetch(entry.asked.fetch_offset,

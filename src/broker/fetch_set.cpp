@@ -20,10 +20,23 @@ void FetchSet::bind(Entry& entry, const partition::TopicPtr& topic, bool by_id) 
     entry.partition = current != nullptr ? topic->partitions[static_cast<std::size_t>(index)] : nullptr;
   }
   entry.missing = !topic && by_id ? ErrorCode::kUnknownTopicId : ErrorCode::kUnknownTopicOrPartition;
-  entry.zstd_topic = topic && topic->config.compression_type == config::Compression::kZstd;
+}
+
+void FetchSet::forget(const protocol::FetchRequest& request) {
+  for (const auto& named : request.forgotten_topics_data) {
+    for (const std::int32_t index : named.partitions) {
+      const auto found = places_.extract({named.topic_id, named.topic, index});
+      if (!found) continue;
+      unwatch(entries_[found.mapped()]);
+      entries_[found.mapped()] = {.forgotten = true};
+      free_places_.push_back(found.mapped());
+    }
+  }
+  std::erase_if(candidates_, [this](std::size_t place) { return entries_[place].forgotten; });
 }
 
 void FetchSet::update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics) {
+  const bool is_new = entries_.empty();
   for (const auto& named : request.topics) {
     for (const auto& asked : named.partitions) {
       const std::size_t unused = free_places_.empty() ? entries_.size() : free_places_.back();
@@ -40,16 +53,7 @@ void FetchSet::update(const protocol::FetchRequest& request, bool by_id, const p
       nominate(found->second);
     }
   }
-  for (const auto& named : request.forgotten_topics_data) {
-    for (const std::int32_t index : named.partitions) {
-      const auto found = places_.extract({named.topic_id, named.topic, index});
-      if (!found) continue;
-      unwatch(entries_[found.mapped()]);
-      entries_[found.mapped()] = {.forgotten = true};
-      free_places_.push_back(found.mapped());
-    }
-  }
-  std::erase_if(candidates_, [this](std::size_t place) { return entries_[place].forgotten; });
+  if (!is_new) forget(request);  // A full fetch is answered in full.
   take_news();
 
   // A name may have come to mean another topic, or a missing one may have been made.

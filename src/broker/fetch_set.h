@@ -25,10 +25,9 @@ class FetchSet final : private storage::Watcher {
     protocol::FetchRequest::Partition asked;
     std::shared_ptr<partition::Partition> partition;  // Null while there is no such partition.
     ErrorCode missing = ErrorCode::kNone;             // Why not.
-    bool zstd_topic = false;
-    std::optional<partition::Watermarks> reported;  // As the client last saw them.
-    std::uint64_t counted_bytes = 0;                // `Watermarks::bytes` as of the latest look.
-    bool withheld = false;                          // An open transaction then hid some records.
+    std::optional<partition::Watermarks> reported;    // As the client last saw them.
+    std::uint64_t counted_bytes = 0;                  // `Watermarks::bytes` as of the latest look.
+    bool withheld = false;                            // An open transaction then hid some records.
     bool candidate = false;
     bool watched = false;
     bool forgotten = false;
@@ -56,6 +55,7 @@ class FetchSet final : private storage::Watcher {
 
  private:
   void wake(std::size_t place) override;
+  void forget(const protocol::FetchRequest& request);
   void nominate(std::size_t place);
   void bind(Entry& entry, const partition::TopicPtr& topic, bool by_id);
   void unwatch(Entry& entry);

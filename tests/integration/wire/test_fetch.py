@@ -37,6 +37,11 @@ def test_only_the_first_partition_may_exceed_the_limits(api):
     assert {each.Partition: len(values_in(each)) for each in partitions} == {0: 0, 2: 1, 1: 0}
 
 
+def test_a_full_fetch_answers_even_for_what_it_says_to_forget(api, orders):
+    api.append(orders, batch([b"a"]))
+    assert values_in(api.fetch(orders, 0, ForgottenTopics=[orders.entry([0])])) == [b"a"]
+
+
 def test_an_offset_inside_a_batch_gets_that_batch(api, orders):
     for values in ([b"a"], [b"b", b"c"], [b"d"]):
         api.append(orders, batch(values))

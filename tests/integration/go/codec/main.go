@@ -5,8 +5,6 @@
 package main
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +13,7 @@ import (
 	"os"
 	"reflect"
 
+	"daftar.test/integration/exact"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -27,16 +26,11 @@ type question struct {
 	Bytes       []byte
 }
 
-type message interface {
-	ReadFrom([]byte) error
-	AppendTo([]byte) []byte
-}
-
-var storedKinds = map[string]func() message{
-	"OffsetCommitKey":    func() message { return new(kmsg.OffsetCommitKey) },
-	"OffsetCommitValue":  func() message { return new(kmsg.OffsetCommitValue) },
-	"GroupMetadataKey":   func() message { return new(kmsg.GroupMetadataKey) },
-	"GroupMetadataValue": func() message { return new(kmsg.GroupMetadataValue) },
+var storedKinds = map[string]func() exact.Message{
+	"OffsetCommitKey":    func() exact.Message { return new(kmsg.OffsetCommitKey) },
+	"OffsetCommitValue":  func() exact.Message { return new(kmsg.OffsetCommitValue) },
+	"GroupMetadataKey":   func() exact.Message { return new(kmsg.GroupMetadataKey) },
+	"GroupMetadataValue": func() exact.Message { return new(kmsg.GroupMetadataValue) },
 }
 
 func newRequest(api string, version int16) (kmsg.Request, error) {
@@ -70,15 +64,8 @@ func decodeResponse(q question) (any, error) {
 		return nil, err
 	}
 	response := request.ResponseKind()
-	header := binary.BigEndian.AppendUint32(nil, uint32(q.Correlation))
-	if response.IsFlexible() && response.Key() != kmsg.ApiVersions.Int16() {
-		header = append(header, 0) // No tagged fields.
-	}
-	body, found := bytes.CutPrefix(q.Bytes, header)
-	if !found {
-		return nil, fmt.Errorf("the reply should begin with %x, but is %.64x", header, q.Bytes)
-	}
-	return decodeExactly(response, body)
+	err = exact.ReadResponse(response, q.Correlation, q.Bytes)
+	return plain(reflect.ValueOf(response)), err
 }
 
 func decodeStored(q question) (any, error) {
@@ -86,19 +73,9 @@ func decodeStored(q question) (any, error) {
 	if !known {
 		return nil, fmt.Errorf("no stored record is called %q", q.Name)
 	}
-	return decodeExactly(create(), q.Bytes)
-}
-
-// decodeExactly encodes what it read again, because kmsg by itself forgives bytes left over and nulls where the
-// protocol has none.
-func decodeExactly(into message, given []byte) (any, error) {
-	if err := into.ReadFrom(given); err != nil {
-		return nil, fmt.Errorf("%w: %.256x", err, given)
-	}
-	if again := into.AppendTo(nil); !bytes.Equal(again, given) {
-		return nil, fmt.Errorf("%d bytes read back as %d:\n%.256x\n%.256x", len(given), len(again), given, again)
-	}
-	return plain(reflect.ValueOf(into)), nil
+	stored := create()
+	err := exact.Read(stored, q.Bytes)
+	return plain(reflect.ValueOf(stored)), err
 }
 
 func answer(q question) (any, error) {

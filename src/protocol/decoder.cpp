@@ -5,6 +5,10 @@
 namespace daftar::protocol {
 
 RequestHeader read_request_header(ByteReader& in) {
+  constexpr std::size_t kSmallestHeader = 10;
+  if (in.rest().size() < kSmallestHeader) {
+    throw Malformed(fmt::format("a frame of {} bytes is too short for a request header", in.rest().size()));
+  }
   RequestHeader header;
   header.key = in.read<ApiKey>();
   header.version = in.read<std::int16_t>();

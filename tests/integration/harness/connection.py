@@ -28,10 +28,6 @@ class Connection:
         self._correlation = 0
         self._awaited: deque[tuple[str, int, int]] = deque()
 
-    def __del__(self) -> None:
-        if hasattr(self, "socket"):
-            self.socket.close()
-
     def call(self, api: str, version: int | None = None, **fields: Any) -> Message:
         """Sends a request, at the newest version unless told otherwise, and returns the reply."""
         self.send(api, version, **fields)

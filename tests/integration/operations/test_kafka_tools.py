@@ -16,11 +16,13 @@ pytestmark = pytest.mark.full
 
 def dump(processes, segments, *options):
     files = ",".join(map(str, segments))
-    tool = processes.start("dump", [*java("kafka.tools.DumpLogSegments"), "--files", files, *options])
+    tool = processes.start(
+        "dump", [*java("org.apache.kafka.tools.DumpLogSegments"), "--files", files, *options]
+    )
     assert tool.wait() == 0
     text = "\n".join(tool.output() + tool.log())
     assert "isvalid: true" in text
-    assert not re.findall(r"(?i).*(?:isvalid: false|invalid bytes|error|exception).*", text)
+    assert not re.findall(r"(?i)(?:isvalid: false|invalid bytes|error|exception).*", text)
     return text
 
 

@@ -113,18 +113,24 @@ def empty(path):
 
 
 @pytest.mark.parametrize("spoil", [empty, zero_fill, Path.unlink])
-def test_a_spoilt_index_is_rebuilt(daftar, api, spoil):
+@pytest.mark.parametrize(
+    "pattern", ["*/*.idx", "*/partition.metadata", "checkpoint.0", "checkpoint.1", "reserve", "lock"]
+)
+def test_a_spoilt_side_file_is_made_again(daftar, api, pattern, spoil):
     topic = api.create_topic("orders", config=SMALL_SEGMENTS)
     records = fill_segments(api, topic)
     daftar.stop()
-    indexes = list(daftar.data_dir.glob("orders-0/*index"))
-    assert indexes
-    for path in indexes:
+    side_files = list(daftar.data_dir.glob(pattern))
+    assert side_files
+    for path in side_files:
         spoil(path)
 
     api = daftar.start().connect()
     assert api.records(topic, offset=150) == records[150:]
     assert api.list_offset(topic, 1234).Offset == 234
+    assert api.append(topic, batch([b"more"])) == len(records)
+    daftar.crash_and_restart()
+    assert daftar.connect().values(topic, offset=len(records)) == [b"more"]
 
 
 def test_damage_in_a_segment_is_reported_and_never_served(daftar, api):

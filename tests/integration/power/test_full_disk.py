@@ -39,3 +39,18 @@ def test_a_full_volume_refuses_records_until_a_topic_is_deleted(daftar, volume, 
     wait_until_equal(lambda: api.produce(orders, batch([b"x" * 900_000])).ErrorCode, Error.NONE)
     daftar.crash_and_restart()
     assert daftar.connect().values(orders) == [b"before", b"x" * 900_000]
+
+
+@pytest.mark.parametrize("volume", [128], indirect=True)
+def test_a_producers_second_batch_cannot_overtake_its_refused_first(daftar, volume):
+    api = daftar.start().connect()
+    hog, orders = api.create_topic("hog"), api.create_topic("orders")
+    producer = api.new_producer_id()
+    first, second = (batch([b"%d" % number * 900_000], producer=(producer, 0, number)) for number in (0, 1))
+    produce_until_refused(api, hog, 900_000)
+    assert api.produce(orders, first).ErrorCode == Error.KAFKA_STORAGE_ERROR
+
+    api.delete_topic("hog")
+    wait_until_equal(lambda: api.produce(orders, batch([b"x" * 900_000])).ErrorCode, Error.NONE)
+    assert api.produce(orders, second).ErrorCode == Error.OUT_OF_ORDER_SEQUENCE_NUMBER
+    assert [api.append(orders, each) for each in (first, second)] == [1, 2]

@@ -4,6 +4,7 @@
 #include "daftar/broker/services.h"
 #include "daftar/catalog/catalog.h"
 #include "dispatch.h"
+#include "features.h"
 #include "record_handlers.h"
 
 namespace daftar::broker {
@@ -37,6 +38,11 @@ protocol::ApiVersionsResponse handle(Call& call, const protocol::ApiVersionsRequ
   if (response.error != ErrorCode::kNone) return response;
   for (const protocol::ApiSpec& spec : served_apis()) {
     response.api_keys.push_back({spec.key, spec.versions.min, spec.versions.max});
+  }
+  response.finalized_features_epoch = 0;
+  for (const auto& [name, level] : kFeatures) {
+    response.supported_features.push_back({std::string{name}, level, level});
+    response.finalized_features.push_back({std::string{name}, level, level});
   }
   return response;
 }

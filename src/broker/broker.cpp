@@ -5,7 +5,9 @@
 #include "daftar/partition/manager.h"
 #include "daftar/replay/partition_log.h"
 #include "daftar/storage/store.h"
+#include "daftar/txn/coordinator.h"
 #include "sweeper.h"
+#include "transactional_write.h"
 
 namespace daftar::broker {
 namespace {
@@ -51,7 +53,16 @@ struct Broker::Parts {
         groups(
             environment, [this] { return catalog.broker_config(); }, partitions,
             state_logs(*partitions.find(partition::kOffsetsTopic), environment.clock)),
-        services{environment, store, partitions, catalog, groups},
+        transactions(environment, store.journal(),
+                     {.config = [this] { return catalog.broker_config(); },
+                      .new_producer_id = [this] { return catalog.next_producer_id().reply; },
+                      // A partition that refuses a marker has been deleted, or has a later one.
+                      .write_marker =
+                          [this](const auto& where, const auto& marker) {
+                            std::ignore = write_marker(services, where, marker);
+                          }},
+                     state_logs(*partitions.find(partition::kTransactionsTopic), environment.clock)),
+        services{environment, store, partitions, catalog, groups, transactions},
         sweeper(services, catalog_topic) {
     starting.reset();
   }
@@ -66,6 +77,7 @@ struct Broker::Parts {
   partition::TopicPtr catalog_topic;
   catalog::Catalog catalog;
   group::Coordinator groups;
+  txn::Coordinator transactions;
   Services services;
   Sweeper sweeper;
 };

@@ -8,6 +8,7 @@
 #include "admin_handlers.h"
 #include "group_handlers.h"
 #include "record_handlers.h"
+#include "transaction_handlers.h"
 
 namespace daftar::broker {
 namespace {
@@ -78,11 +79,19 @@ using Served = Table<ProduceRequest,               //
                      DeleteRecordsRequest,         //
                      InitProducerIdRequest,        //
                      OffsetForLeaderEpochRequest,  //
+                     AddPartitionsToTxnRequest,    //
+                     AddOffsetsToTxnRequest,       //
+                     EndTxnRequest,                //
+                     WriteTxnMarkersRequest,       //
+                     TxnOffsetCommitRequest,       //
                      DescribeConfigsRequest,       //
                      CreatePartitionsRequest,      //
                      DeleteGroupsRequest,          //
                      OffsetDeleteRequest,          //
-                     DescribeClusterRequest>;
+                     DescribeClusterRequest,       //
+                     DescribeProducersRequest,     //
+                     DescribeTransactionsRequest,  //
+                     ListTransactionsRequest>;
 
 // Answered in the oldest layout, which every client can read, so that it can try again with a version it
 // sees.

@@ -14,15 +14,10 @@ constexpr std::int16_t kBatchesFrom = 4;
 Located locate(const Call& call, CoordinatorType type) {
   switch (type) {
     case CoordinatorType::kGroup:
+    case CoordinatorType::kTransaction:
       return {.node_id = call.services.catalog.broker_config()->node_id,
               .host = call.peer.advertised_host,
               .port = call.peer.advertised_port};
-    case CoordinatorType::kTransaction:
-      // The client should give up at once and show the message. librdkafka, which asks in an old version,
-      // gives up only when it is not authorized; for that very code, Java would show words of its own.
-      return {.error = call.version >= kBatchesFrom ? ErrorCode::kUnsupportedVersion
-                                                    : ErrorCode::kTransactionalIdAuthorizationFailed,
-              .error_message = "This broker does not support transactions."};
     case CoordinatorType::kShare:
       return {.error = ErrorCode::kInvalidRequest,
               .error_message = "This broker does not support share groups."};

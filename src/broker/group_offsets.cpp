@@ -2,27 +2,14 @@
 #include "daftar/group/coordinator.h"
 #include "daftar/storage/store.h"
 #include "group_handlers.h"
+#include "refuse_offsets.h"
 
 namespace daftar::broker {
-namespace {
-
-protocol::OffsetCommitResponse refuse_all(const protocol::OffsetCommitRequest& request, ErrorCode error) {
-  protocol::OffsetCommitResponse response;
-  for (const auto& topic : request.topics) {
-    auto& answer =
-        response.topics.emplace_back(protocol::OffsetCommitResponse::Topic{topic.name, topic.topic_id});
-    for (const auto& partition : topic.partitions)
-      answer.partitions.push_back({partition.partition_index, error});
-  }
-  return response;
-}
-
-}  // namespace
 
 protocol::OffsetCommitResponse handle(Call& call, const protocol::OffsetCommitRequest& request) {
   // Clients retry this error, so commits resume by themselves once the disk has room again.
   if (!call.services.store.has_room_for_state())
-    return refuse_all(request, ErrorCode::kCoordinatorNotAvailable);
+    return refuse_offsets(call, request, ErrorCode::kCoordinatorNotAvailable);
   return call.take(call.services.groups.commit_offsets(request, call.version));
 }
 

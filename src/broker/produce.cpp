@@ -1,9 +1,11 @@
 #include "daftar/broker/services.h"
-#include "daftar/catalog/catalog.h"
 #include "daftar/partition/partition.h"
+#include "daftar/partition/topics.h"
 #include "daftar/record/check.h"
 #include "daftar/storage/store.h"
+#include "daftar/txn/coordinator.h"
 #include "record_handlers.h"
+#include "transactional_write.h"
 
 namespace daftar::broker {
 namespace {
@@ -13,6 +15,8 @@ using protocol::ProduceResponse;
 
 constexpr std::int16_t kZstdFrom = 7;
 constexpr std::int16_t kStorageErrorFrom = 4;
+constexpr std::int16_t kAbortableFrom = 11;
+constexpr std::int16_t kJoinsTransactionFrom = 12;
 
 record::ProduceRules rules_for(const config::TopicConfig& config, std::int16_t version, Timestamp now) {
   record::ProduceRules rules{
@@ -59,6 +63,24 @@ class TopicWriter {
     if (topic_) rules_ = rules_for(topic_->config, call.version, now);
   }
 
+  // A KIP-890 producer adds a partition to its transaction by writing to it. If that fails, so will the
+  // write.
+  void join_transaction(const ProduceRequest::Topic& named) {
+    if (!request_.transactional_id || call_.version < kJoinsTransactionFrom) return;
+    std::vector<txn::TopicPartition> partitions;
+    txn::Claim claim;
+    for (const ProduceRequest::Partition& data : named.partition_data) {
+      if (!data.records || data.records->bytes.size() < record::BatchHeader::kSize || !target(data.index))
+        continue;
+      const auto header = record::BatchHeader::read(data.records->bytes.data());
+      if (!header.has(record::BatchHeader::kTransactional)) continue;
+      claim = claim_of(header);
+      partitions.push_back({topic_->name, data.index});
+    }
+    if (partitions.empty() || !call_.services.store.has_room_for_state()) return;
+    call_.take(call_.services.transactions.add(claim, partitions));
+  }
+
   ProduceResponse::Partition write(const ProduceRequest::Partition& data) {
     ProduceResponse::Partition answer{.index = data.index};
     std::vector<record::RecordFault> faults;
@@ -103,12 +125,36 @@ class TopicWriter {
     if (std::cmp_greater(batch.header.size(), topic_->config.segment_bytes)) {
       return refuse(ErrorCode::kRecordListTooLarge, "the batch is larger than the topic's segment.bytes");
     }
-    if (batch.header.has(record::BatchHeader::kTransactional)) {
-      return refuse(ErrorCode::kInvalidTxnState, "transactions are not served");
+    const partition::Admission admission{.has_room =
+                                             call_.services.store.has_room_for_records(batch.header.size())};
+    if (batch.header.has(record::BatchHeader::kTransactional) && admission.has_room) {
+      return append_in_transaction(**partition, data.index, batch);
     }
-    return (*partition)
-        ->append(batch, topic_->config, rules_.now, call_.ticket,
-                 {.has_room = call_.services.store.has_room_for_records(batch.header.size())});
+    return (*partition)->append(batch, topic_->config, rules_.now, call_.ticket, admission);
+  }
+
+  Result<partition::Appended> append_in_transaction(partition::Partition& partition, std::int32_t index,
+                                                    const record::Batch& batch) {
+    if (!request_.transactional_id) {
+      return refuse(ErrorCode::kTransactionalIdAuthorizationFailed,
+                    "a transactional batch needs a transactional id");
+    }
+    const partition::Admission admission{
+        partition::Producers::FirstSequence{call_.version >= kJoinsTransactionFrom}};
+    Result<partition::Appended> appended;
+    const ErrorCode error =
+        call_.take(call_.services.transactions.within(claim_of(batch.header), {topic_->name, index}, [&] {
+          appended = partition.append(batch, topic_->config, rules_.now, call_.ticket, admission);
+        }));
+    if (error == ErrorCode::kNone) return appended;
+    return refuse(for_writer(error, call_.version >= kAbortableFrom), "{}",
+                  error == ErrorCode::kTransactionAbortable
+                      ? "the partition was not added to the transaction"
+                      : "the producer no longer holds its transactional id");
+  }
+
+  txn::Claim claim_of(const record::BatchHeader& header) const {
+    return {*request_.transactional_id, {header.producer, header.producer_epoch}};
   }
 
   Call& call_;
@@ -126,19 +172,13 @@ ProduceResponse handle(Call& call, const ProduceRequest& request) {
   response.responses.reserve(request.topic_data.size());
   for (const ProduceRequest::Topic& topic : request.topic_data) {
     TopicWriter writer{call, request, topic, now};
+    writer.join_transaction(topic);
     auto& answers = response.responses.emplace_back(ProduceResponse::Topic{topic.name, topic.topic_id})
                         .partition_responses;
     answers.reserve(topic.partition_data.size());
     for (const ProduceRequest::Partition& data : topic.partition_data) answers.push_back(writer.write(data));
   }
   return response;
-}
-
-protocol::InitProducerIdResponse handle(Call& call, const protocol::InitProducerIdRequest& request) {
-  if (request.transactional_id) return {.error = ErrorCode::kTransactionalIdAuthorizationFailed};
-  if ((request.producer_id == kNoProducer) != (request.producer_epoch == -1))
-    return {.error = ErrorCode::kInvalidRequest};
-  return {.producer_id = call.take(call.services.catalog.next_producer_id()), .producer_epoch = 0};
 }
 
 }  // namespace daftar::broker

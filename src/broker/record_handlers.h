@@ -11,7 +11,6 @@ namespace daftar::broker {
 
 protocol::ApiVersionsResponse handle(Call& call, const protocol::ApiVersionsRequest& request);
 protocol::ProduceResponse handle(Call& call, const protocol::ProduceRequest& request);
-protocol::InitProducerIdResponse handle(Call& call, const protocol::InitProducerIdRequest& request);
 void handle(Call& call, const protocol::FetchRequest& request, Reply<protocol::FetchResponse> reply);
 void handle(Call& call, protocol::ListOffsetsRequest request, Reply<protocol::ListOffsetsResponse> reply);
 protocol::OffsetForLeaderEpochResponse handle(Call& call,

@@ -36,20 +36,24 @@ class PublishingLog final : public replay::StateLog {
   std::atomic<Ticket>& latest_;
 };
 
-void log_change(const Result<TopicEntry>& before, const TopicEntry& after) {
-  if (!before) {
-    logging::info("created topic {} with {} partition(s) and the id {}", after.name, after.partitions,
-                  to_string(after.id));
-  } else if (before->partitions != after.partitions) {
-    logging::info("topic {} grew from {} to {} partitions", after.name, before->partitions, after.partitions);
+void log_creation(const TopicEntry& topic) {
+  std::string overrides;
+  for (const auto& [key, value] : topic.overrides)
+    overrides += fmt::format(", {}={}", key, config::quote(value));
+  logging::info("created topic {}: id {}, {} partition(s){}", topic.name, to_string(topic.id),
+                topic.partitions, overrides);
+}
+
+void log_changes(const TopicEntry& before, const TopicEntry& after) {
+  if (before.partitions != after.partitions) {
+    logging::info("topic {} grew from {} to {} partitions", after.name, before.partitions, after.partitions);
   }
   for (const auto& [key, value] : after.overrides) {
-    if (!before || !before->overrides.contains(key)) {
-      logging::info("topic {}: {} is set to {}", after.name, key, config::quote(value));
-    } else if (const std::string& old = before->overrides.at(key); old != value) {
-      logging::info("topic {}: {} changed from {} to {}", after.name, key, config::quote(old),
-                    config::quote(value));
-    }
+    const auto old = before.overrides.find(key);
+    const bool inherited = old == before.overrides.end();
+    if (!inherited && old->second == value) continue;
+    logging::info("topic {}: {} changed from {} to {}", after.name, key,
+                  inherited ? "the broker's value" : config::quote(old->second), config::quote(value));
   }
 }
 
@@ -63,7 +67,10 @@ Catalog::Catalog(const config::ServerConfig& config, Environment environment,
       topics_(topics),
       runtime_(State{}, std::make_unique<PublishingLog>(std::move(log), ticket_)) {
   resume();
-  keep_offsets_topic();
+  keep_internal_topic(partition::kOffsetsTopic, config.broker.offsets_topic_num_partitions,
+                      config.broker.offsets_topic_segment_bytes);
+  keep_internal_topic(partition::kTransactionsTopic, config.broker.transaction_topic_num_partitions,
+                      config.broker.transaction_topic_segment_bytes);
   for (const config::DeclaredTopic& declared : config.topics) declare(declared);
 }
 
@@ -79,21 +86,20 @@ void Catalog::resume() {
   });
 }
 
-// Its partition count says where each group is stored, so it can never change.
-void Catalog::keep_offsets_topic() {
-  const std::int32_t wanted = broker_->offsets_topic_num_partitions;
+// Its partition count says where each group or transaction is stored, so it can never change.
+void Catalog::keep_internal_topic(std::string_view name, std::int32_t partitions,
+                                  std::int64_t segment_bytes) {
   const Result<TopicEntry> kept = put(Mode::kApply, [&](const State& state) {
-    const TopicEntry* found = state.find(partition::kOffsetsTopic);
-    TopicEntry topic =
-        found != nullptr ? *found : TopicEntry{std::string{partition::kOffsetsTopic}, random_.uuid(), wanted};
+    const TopicEntry* found = state.find(name);
+    TopicEntry topic = found != nullptr ? *found : TopicEntry{std::string{name}, random_.uuid(), partitions};
     topic.overrides["cleanup.policy"] = "compact";
     topic.overrides["compression.type"] = "producer";
-    topic.overrides["segment.bytes"] = std::to_string(broker_->offsets_topic_segment_bytes);
+    topic.overrides["segment.bytes"] = std::to_string(segment_bytes);
     return topic;
   });
-  if (kept->partitions != wanted) {
-    logging::warn("offsets.topic.num.partitions is {}, but {} keeps the {} that it was made with", wanted,
-                  kept->name, kept->partitions);
+  if (kept->partitions != partitions) {
+    logging::warn("{} keeps the {} partitions that it was made with, though the settings ask for {}", name,
+                  kept->partitions, partitions);
   }
 }
 
@@ -104,7 +110,7 @@ void Catalog::declare(const config::DeclaredTopic& declared) {
       const std::int32_t partitions = declared.partitions.value_or(broker_->num_partitions);
       return plan_creation(state, *broker_, {declared.name, random_.uuid(), partitions, declared.config});
     }
-    const Result<TopicEntry> configured = plan_overrides(*broker_, *found, declared.config);
+    Result<TopicEntry> configured = plan_overrides(*broker_, *found, declared.config);
     if (!configured || declared.partitions.value_or(0) <= found->partitions) return configured;
     return plan_growth(state, *broker_, *configured, *declared.partitions);
   });
@@ -176,7 +182,7 @@ Result<TopicEntry> Catalog::put(Mode mode, const Plan& plan) {
     if (changed) serve(*topic);
   };
   Result<TopicEntry> after = runtime_.write(decide, then).reply;
-  if (changed) log_change(before, *after);
+  if (changed) before ? log_changes(*before, *after) : log_creation(*after);
   return after;
 }
 

@@ -200,14 +200,8 @@ constexpr auto kInts = std::to_array<std::string_view>({
     "socket.receive.buffer.bytes",
     "socket.send.buffer.bytes",
     "telemetry.max.bytes",
-    "transaction.abort.timed.out.transaction.cleanup.interval.ms",
-    "transaction.max.timeout.ms",
-    "transaction.remove.expired.transaction.cleanup.interval.ms",
     "transaction.state.log.load.buffer.size",
     "transaction.state.log.min.isr",
-    "transaction.state.log.num.partitions",
-    "transaction.state.log.segment.bytes",
-    "transactional.id.expiration.ms",
 });
 
 constexpr auto kLongs = std::to_array<std::string_view>({

@@ -70,10 +70,13 @@ Result<> Partition::end_transaction(const record::Marker& marker, const config::
   const Log::Lock state = log_->lock();
   if (state->dropped) return deleted();
   const auto& producers = producers_of(*state).all();
-  if (const auto known = producers.find(marker.producer);
-      known != producers.end() && marker.producer_epoch < known->second.epoch) {
-    return refuse(ErrorCode::kInvalidProducerEpoch, "the marker's epoch {} is older than the producer's, {}",
-                  marker.producer_epoch, known->second.epoch);
+  if (const auto known = producers.find(marker.producer); known != producers.end()) {
+    if (marker.producer_epoch < known->second.epoch) {
+      return refuse(ErrorCode::kInvalidProducerEpoch, "the marker's epoch is older than the producer's");
+    }
+    if (marker.coordinator_epoch < known->second.coordinator_epoch) {
+      return refuse(ErrorCode::kTransactionCoordinatorFenced, "a later coordinator has written a marker");
+    }
   }
   ticket = std::max(ticket, store(*state, batch, config, now));
   return {};
@@ -211,8 +214,9 @@ Result<std::optional<TimedOffset>> Partition::find_newest(Isolation isolation) c
   });
 }
 
-std::vector<std::pair<ProducerId, Producer>> Partition::producers() const {
+std::vector<std::pair<ProducerId, Producer>> Partition::producers(Ticket& ticket) const {
   const Log::Lock state = log_->lock();
+  ticket = std::max(ticket, state->latest.ticket);
   const auto& all = producers_of(*state).all();
   return {all.begin(), all.end()};
 }

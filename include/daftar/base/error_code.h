@@ -31,6 +31,7 @@ enum class ErrorCode : std::int16_t {
   kInvalidSessionTimeout = 26,
   kRebalanceInProgress = 27,
   kInvalidCommitOffsetSize = 28,
+  kTopicAuthorizationFailed = 29,
   kClusterAuthorizationFailed = 31,
   kInvalidTimestamp = 32,
   kUnsupportedVersion = 35,

@@ -14,6 +14,9 @@ class Topics;
 namespace daftar::storage {
 class Store;
 }
+namespace daftar::txn {
+class Coordinator;
+}
 
 namespace daftar::broker {
 
@@ -24,6 +27,7 @@ struct Services {
   partition::Topics& topics;
   catalog::Catalog& catalog;  // Also the source of the broker's settings: `catalog.broker_config()`.
   group::Coordinator& groups;
+  txn::Coordinator& transactions;
 };
 
 }  // namespace daftar::broker

@@ -60,7 +60,7 @@ class Catalog {
   void serve(const TopicEntry& topic);
 
   void resume();
-  void keep_offsets_topic();
+  void keep_internal_topic(std::string_view name, std::int32_t partitions, std::int64_t segment_bytes);
   void declare(const config::DeclaredTopic& declared);
 
   const std::shared_ptr<const config::BrokerConfig> broker_;

@@ -63,6 +63,13 @@ struct BrokerConfig {
   Millis offsets_retention_check_interval{};
   std::int32_t offset_metadata_max_bytes{};
 
+  std::int32_t transaction_topic_num_partitions{};
+  std::int64_t transaction_topic_segment_bytes{};
+  Millis transaction_max_timeout{};
+  Millis transaction_abort_check_interval{};
+  Millis transactional_id_expiration{};
+  Millis transactional_id_check_interval{};
+
   Millis group_min_session_timeout{};
   Millis group_max_session_timeout{};
   Millis group_initial_rebalance_delay{};

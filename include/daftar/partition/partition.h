@@ -85,7 +85,7 @@ class Partition {
   // The first of the visible records with the largest timestamp.
   Result<std::optional<TimedOffset>> find_newest(Isolation isolation) const;
 
-  std::vector<std::pair<ProducerId, Producer>> producers() const;
+  std::vector<std::pair<ProducerId, Producer>> producers(Ticket& ticket) const;
   std::uint64_t size_in_bytes() const;
 
   // For the room's own use, with the log locked.

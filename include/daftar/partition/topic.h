@@ -12,6 +12,7 @@ namespace daftar::partition {
 class Partition;
 
 inline constexpr std::string_view kOffsetsTopic = "__consumer_offsets";
+inline constexpr std::string_view kTransactionsTopic = "__transaction_state";
 
 // A topic as it stood at one moment. It never changes: a new partition count or config makes a new Topic
 // over the same partitions.
@@ -22,7 +23,7 @@ struct Topic {
   std::vector<std::shared_ptr<Partition>> partitions;
 
   // Written by the broker alone.
-  bool internal() const { return name == kOffsetsTopic; }
+  bool internal() const { return name == kOffsetsTopic || name == kTransactionsTopic; }
 
   // Null if there is no such partition.
   Partition* find(std::int32_t index) const {

@@ -36,6 +36,9 @@ CrashRun::CrashRun(std::uint64_t seed, CrashCoverage& coverage)
               {"compacted", {.compacted = true}},
               {"os", {.durable = false}}} {
   disk().set_capacity(kRoomy);
+  config::Properties compacted = configs_for({.compacted = true});
+  compacted["delete.retention.ms"] = "1000";
+  broker_.config.topics = {{"ledger", kPartitions, configs_for({})}, {"balances", 1, compacted}};
 }
 
 void CrashRun::run(int power_cuts) {
@@ -68,6 +71,7 @@ void CrashRun::run(int power_cuts) {
   broker_.start();
   admin_ = std::make_unique<TestClient>(broker_);
   check();
+  coverage_.committed_transactions += ledger_.committed();
 }
 
 void CrashRun::live() {
@@ -79,6 +83,7 @@ void CrashRun::live() {
 }
 
 void CrashRun::act() {
+  if (below(5) == 0) return ledger_.act(*admin_, random_);
   Topic& topic = topics_[below(topics_.size())];
   if (!topic.id) return create(topic);
   const auto index = static_cast<std::int32_t>(below(kPartitions));
@@ -199,6 +204,7 @@ void CrashRun::check() {
     check_topic(topic, found == listed.end() ? std::nullopt : std::optional{found->topic_id});
   }
   power_was_cut_ = false;
+  ledger_.check(*admin_, random_);
 }
 
 void CrashRun::check_topic(Topic& topic, std::optional<TopicId> found) {

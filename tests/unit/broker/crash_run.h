@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "crash_ledger.h"
 #include "crash_model.h"
 
 namespace daftar::testing {
@@ -16,6 +17,7 @@ struct CrashCoverage {
   int cuts_during_recovery = 0;
   int kills = 0;
   int acknowledged_batches = 0;
+  int committed_transactions = 0;
   int refused_for_space = 0;
   int topics_deleted = 0;
   int logs_with_expired_records = 0;
@@ -64,6 +66,7 @@ class CrashRun {
   std::unique_ptr<TestClient> producer_;
   std::unique_ptr<TestClient> admin_;
   std::vector<Topic> topics_;
+  CrashLedger ledger_;
   std::set<ProducerId> producer_ids_;
   std::int64_t next_serial_ = 0;
   bool power_was_cut_ = false;

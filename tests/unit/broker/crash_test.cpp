@@ -38,10 +38,10 @@ TEST(PowerCuts, NothingAcknowledgedIsLostOrDoubled) {
              met.power_cuts, met.kills, met.cuts_during_recovery, met.acknowledged_batches);
   if (count < 100) return;
   EXPECT_GE(met.power_cuts, 1000);
-  EXPECT_THAT(
-      (std::vector{met.cuts_during_recovery, met.kills, met.acknowledged_batches, met.refused_for_space,
-                   met.topics_deleted, met.logs_with_expired_records, met.logs_with_compaction_gaps}),
-      ::testing::Each(::testing::Gt(50)));
+  EXPECT_THAT((std::vector{met.cuts_during_recovery, met.kills, met.acknowledged_batches,
+                           met.refused_for_space, met.committed_transactions, met.topics_deleted,
+                           met.logs_with_expired_records, met.logs_with_compaction_gaps}),
+              ::testing::Each(::testing::Gt(50)));
 }
 
 class SyncTakenOut : public ::testing::TestWithParam<const char*> {};

@@ -131,8 +131,9 @@ TEST_F(Recovery, AFullVolumeRefusesRecordsOnlyUntilATopicIsDeleted) {
   while (produce(client(), topic, one(std::string(50'000, 'x'))).error == ErrorCode::kNone) ++stored;
   EXPECT_GT(stored, 30);
 
+  stop();
   broker.disk.set_capacity(broker.disk.used());
-  restart();
+  broker.start();
   EXPECT_EQ(produce(client(), other, one("a")).error, ErrorCode::kKafkaStorageError);
   EXPECT_EQ(values(topic).size(), stored);
   const protocol::OffsetCommitRequest commit{.group_id = "g",
@@ -148,8 +149,9 @@ TEST_F(Recovery, AFullVolumeStillAcknowledgesABatchThatItHas) {
   const Bytes batch =
       batch_of({{"k", "v"}}, {.producer = ProducerId{7}, .producer_epoch = 0, .base_sequence = 0});
   produce(client(), topic, batch);
+  stop();
   broker.disk.set_capacity(broker.disk.used());
-  restart();
+  broker.start();
   ASSERT_EQ(produce(client(), topic, one("new")).error, ErrorCode::kKafkaStorageError);
   EXPECT_EQ(produce(client(), topic, batch).base_offset, Offset{0});
 }

@@ -37,6 +37,7 @@ void add_records(std::vector<TestRecord>& all, const record::Batch& batch, Offse
 TestBroker::TestBroker(std::uint64_t seed, config::Properties settings)
     : disk(seed), simulation_(std::make_unique<Simulation>(seed)) {
   settings.emplace("offsets.topic.num.partitions", "2");
+  settings.emplace("transaction.state.log.num.partitions", "2");
   config = config::with_settings(settings);
   config.broker.journal_max_bytes = 512 * kKiB;
   logging::set_level(logging::Level::kOff);

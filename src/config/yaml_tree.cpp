@@ -5,6 +5,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -155,10 +156,18 @@ class TreeBuilder final : public YAML::EventHandler {
   Node root_;
 };
 
+// Left alone, yaml-cpp 0.7 would silently misread two things: lines that end in a bare CR, which it takes for
+// one line, and a quote that is never closed, which swallows the rest of the file if white space ends it.
+std::string guard_against_misreading(std::string text) {
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  text.erase(text.find_last_not_of(" \t\r\n") + 1);
+  return text;
+}
+
 }  // namespace
 
 Node parse_yaml(const std::string& text) try {
-  std::istringstream stream{text};
+  std::istringstream stream{guard_against_misreading(text)};
   YAML::Parser parser{stream};
   TreeBuilder builder;
   parser.HandleNextDocument(builder);
@@ -172,7 +181,9 @@ Node parse_yaml(const std::string& text) try {
   }
   return root;
 } catch (const YAML::Exception& error) {
-  throw YamlError(line_of(error.mark), fmt::format("this is not valid YAML: {}", quote(error.msg)));
+  throw YamlError(line_of(error.mark), fmt::format("this is not valid YAML ({}): check the quotes, brackets "
+                                                   "and colons up to here, and indent with plain spaces",
+                                                   quote(error.msg)));
 }
 
 }  // namespace daftar::config

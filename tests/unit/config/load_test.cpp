@@ -83,11 +83,17 @@ topics:
   EXPECT_EQ(config.topics[2].partitions, std::nullopt);
 }
 
-TEST_F(Loading, AFileMayBeSavedAsWindowsSavesIt) {
+TEST_F(Loading, AFileMayHaveAnyByteOrderMarkAndLineEnding) {
   const std::string text = "# lab\r\nsettings:\r\n  num.partitions: 3\r\n";
   std::string utf16 = "\xff\xfe";
-  for (const char letter : text) utf16 += {letter, '\0'};
-  for (const std::string& saved : {text, "\xef\xbb\xbf" + text, utf16}) {
+  std::string utf16_big = "\xfe\xff";
+  for (const char letter : text) {
+    utf16 += {letter, '\0'};
+    utf16_big += {'\0', letter};
+  }
+  std::string bare_cr = text;
+  std::erase(bare_cr, '\n');
+  for (const std::string& saved : {text, "\xef\xbb\xbf" + text, utf16, utf16_big, bare_cr}) {
     EXPECT_EQ(good(saved).broker.num_partitions, 3);
   }
 }
@@ -111,7 +117,8 @@ TEST_F(Loading, AMistakeIsReportedWithItsLineAndCause) {
       {"settings:\n  super.users: me", 2, "not supported by this version"},
       {"settings:\n  group.max.session.timeout.ms: 1s", 2, "is above"},
       {"settings:\n  node.id: !env ID", 2, "tag"},
-      {"settings: [unclosed\n", 2, "not valid YAML"},
+      {"settings: [unclosed\n", 1, "not valid YAML"},
+      {"data_dir: \"unclosed\nsettings: {}\n", 2, "not valid YAML"},
       {"settings: {}\n---\ntopics: {}", 3, "first YAML document"},
       {"data_dir: ~/daftar", 1, "not expanded"},
       {"data_dir:", 1, "needs a single value"},

@@ -143,7 +143,7 @@ DescribeConfigsResponse handle(Call& call, const DescribeConfigsRequest& request
                 .resource_type = resource.resource_type,
                 .resource_name = resource.resource_name};
     if (configs) entry.configs = std::move(*configs);
-    response.results.push_back(configs ? std::move(entry) : refused(std::move(entry), configs.error()));
+    response.results.push_back(configs ? std::move(entry) : refused(entry, configs.error()));
   }
   return response;
 }

@@ -27,7 +27,7 @@ Result<TopicEntry> existing(const State& state, const TopicId& id) {
 }
 
 Result<> check_new_name(const State& state, std::string_view name) {
-  if (const Result<> legal = config::check_topic_name(name); !legal) return legal;
+  if (Result<> legal = config::check_topic_name(name); !legal) return legal;
   const TopicEntry* alike = state.find_alike(name);
   if (alike != nullptr && alike->name == name) {
     // Programs search the message for "already exists".

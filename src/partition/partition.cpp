@@ -58,7 +58,10 @@ Result<Appended> Partition::append(record::Batch batch, const config::TopicConfi
   if (!original) return refusal_of(original);
   if (*original)
     return Appended{(*original)->base_offset, (*original)->max_timestamp, state->committed_start};
-  if (!admission.has_room) return refuse(ErrorCode::kKafkaStorageError, "the broker's data volume is full");
+  if (!admission.has_room) {
+    producers_of(*state).hold_place(batch.header, now);
+    return refuse(ErrorCode::kKafkaStorageError, "the broker's data volume is full");
+  }
   ticket = std::max(ticket, store(*state, batch, config, now));
   return Appended{batch.header.base_offset, batch.header.max_timestamp, state->committed_start};
 }

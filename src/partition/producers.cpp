@@ -33,6 +33,11 @@ Result<std::optional<Producer::Stored>> Producers::check(const BatchHeader& head
   const auto found = producers_.find(header.producer);
   if (found == producers_.end()) {
     if (first == FirstSequence::kZero && header.base_sequence != 0) return out_of_order(header, 0);
+    const auto held = held_places_.find(header.producer);
+    if (held != held_places_.end() && held->second.epoch == header.producer_epoch &&
+        held->second.sequence < header.base_sequence) {
+      return out_of_order(header, held->second.sequence);
+    }
     return std::nullopt;  // It may have been forgotten, so it can start anywhere.
   }
   const Producer& producer = found->second;
@@ -57,9 +62,15 @@ Result<std::optional<Producer::Stored>> Producers::check(const BatchHeader& head
   return std::nullopt;
 }
 
+void Producers::hold_place(const BatchHeader& header, Timestamp now) {
+  if (raw(header.producer) < 0 || producers_.contains(header.producer)) return;
+  held_places_[header.producer] = {header.producer_epoch, header.base_sequence, now};
+}
+
 void Producers::observe(const record::Batch& batch, Timestamp now) {
   const BatchHeader& header = batch.header;
   if (raw(header.producer) < 0) return;
+  if (!held_places_.empty()) held_places_.erase(header.producer);
   Producer& producer = producers_[header.producer];
   if (header.producer_epoch != producer.epoch) producer.batches.clear();
   producer.epoch = header.producer_epoch;
@@ -83,6 +94,7 @@ void Producers::observe(const record::Batch& batch, Timestamp now) {
 }
 
 void Producers::forget_idle_since(Timestamp time) {
+  std::erase_if(held_places_, [&](const auto& each) { return each.second.since <= time; });
   std::erase_if(producers_, [&](const auto& each) {
     return each.second.last_seen <= time && !each.second.in_transaction();
   });

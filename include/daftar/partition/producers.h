@@ -40,6 +40,10 @@ class Producers final : public storage::Derived {
   // Whether a batch may be appended. If it is there already, says where.
   Result<std::optional<Producer::Stored>> check(const record::BatchHeader& header, FirstSequence first) const;
 
+  // After a batch passed the check and yet was refused for now: its producer's later ones must not overtake
+  // it.
+  void hold_place(const record::BatchHeader& header, Timestamp now);
+
   const std::unordered_map<ProducerId, Producer>& all() const { return producers_; }
   TransactionIndex& transactions() { return transactions_; }
   void forget_idle_since(Timestamp time);
@@ -49,7 +53,16 @@ class Producers final : public storage::Derived {
   void load(ByteReader& in) override;
 
  private:
+  // The first batch of an unknown producer, which it will send again. A restart may forget it, since a client
+  // that reconnects begins with its oldest batch.
+  struct HeldPlace {
+    std::int16_t epoch = 0;
+    std::int32_t sequence = 0;
+    Timestamp since = 0;
+  };
+
   std::unordered_map<ProducerId, Producer> producers_;
+  std::unordered_map<ProducerId, HeldPlace> held_places_;
   TransactionIndex transactions_;
 };
 

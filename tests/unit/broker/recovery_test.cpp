@@ -156,6 +156,24 @@ TEST_F(Recovery, AFullVolumeStillAcknowledgesABatchThatItHas) {
   EXPECT_EQ(produce(client(), topic, batch).base_offset, Offset{0});
 }
 
+TEST_F(Recovery, AFirstBatchRefusedForSpaceIsNotOvertaken) {
+  const auto send = [&](std::int32_t sequence) {
+    return produce(client(), topic,
+                   batch_of({{"k", "v"}},
+                            {.producer = ProducerId{7}, .producer_epoch = 0, .base_sequence = sequence}))
+        .error;
+  };
+  stop();
+  broker.disk.set_capacity(broker.disk.used());
+  broker.start();
+  ASSERT_EQ(send(0), ErrorCode::kKafkaStorageError);
+  broker.disk.set_capacity(kGiB);
+  pass(1s);
+  EXPECT_EQ(send(1), ErrorCode::kOutOfOrderSequenceNumber);
+  EXPECT_EQ(send(0), ErrorCode::kNone);
+  EXPECT_EQ(send(1), ErrorCode::kNone);
+}
+
 TEST_F(Recovery, ARecreatedTopicStartsEmpty) {
   produce(client(), topic, one(std::string(100'000, 'x')));
   delete_topic(client(), topic);

@@ -103,7 +103,14 @@ protocol::TxnOffsetCommitResponse handle(Call& call, const protocol::TxnOffsetCo
   const txn::Claim claim = claim_of(request);
   const std::array partitions{offsets_partition(call, request.group_id)};
 
-  protocol::TxnOffsetCommitResponse response;
+  // Offsets for no partition that exists begin no transaction.
+  protocol::TxnOffsetCommitResponse response = refuse_offsets(call, request, ErrorCode::kNone);
+  const bool any_exists = std::ranges::any_of(response.topics, [](const auto& topic) {
+    return std::ranges::any_of(topic.partitions,
+                               [](const auto& each) { return each.error == ErrorCode::kNone; });
+  });
+  if (!any_exists) return response;
+
   ErrorCode error =
       call.services.store.has_room_for_state() ? ErrorCode::kNone : ErrorCode::kCoordinatorNotAvailable;
   if (error == ErrorCode::kNone && call.version >= kAddsItselfFrom) error = add(call, claim, partitions);

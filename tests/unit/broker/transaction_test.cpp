@@ -185,6 +185,11 @@ TEST_P(Transactions, OffsetsCommitAndAbortWithTheirTransaction) {
   EXPECT_EQ(committed_offset().committed_offset, Offset{5});
 }
 
+TEST_P(Transactions, OffsetsOfAMissingTopicAddNothing) {
+  EXPECT_EQ(producer.commit_offset(client(), "g", "missing", Offset{5}), ErrorCode::kUnknownTopicOrPartition);
+  EXPECT_EQ(described().transaction_state, second() ? "Empty" : "Ongoing");  // The first adds by itself.
+}
+
 TEST_P(Transactions, ASpentEpochRotatesToANewProducerId) {
   const ProducerId first = producer.identity.id;
   while (producer.identity.epoch < INT16_MAX - 1) ASSERT_EQ(producer.init(client()), kOk);

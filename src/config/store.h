@@ -43,6 +43,11 @@ Field& field_of(BrokerConfig& config, Field TopicConfig::* member) {
   return config.topic_defaults.*member;
 }
 
+template <class Field>
+Field& field_of(BrokerConfig& config, Field GroupConfig::* member) {
+  return config.group_defaults.*member;
+}
+
 template <auto kMember>
 void into(BrokerConfig& config, const Setting& setting, std::string_view value) {
   auto& field = field_of(config, kMember);

@@ -29,6 +29,7 @@ class Catalog {
           partition::Topics& topics);
 
   std::shared_ptr<const config::BrokerConfig> broker_config() const { return broker_; }
+  config::GroupConfig group_config(std::string_view /*group_id*/) const { return broker_->group_defaults; }
   // The settings that the broker was started with.
   const config::Properties& static_settings() const { return static_settings_; }
   std::string cluster_id() const { return cluster_id_; }

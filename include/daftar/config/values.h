@@ -43,6 +43,11 @@ struct TopicConfig {
   bool operator==(const TopicConfig&) const = default;
 };
 
+struct GroupConfig {
+  Millis consumer_session_timeout{};
+  Millis consumer_heartbeat_interval{};
+};
+
 struct BrokerConfig {
   std::int32_t node_id{};
   std::int32_t num_partitions{};
@@ -82,6 +87,7 @@ struct BrokerConfig {
   logging::Level log_level{};                   // daftar.log.level
 
   TopicConfig topic_defaults;
+  GroupConfig group_defaults;
 };
 
 // Every setting at its default.

@@ -19,7 +19,7 @@ from pathlib import Path
 from brokers import HOST, PATIENCE_SECONDS, ROOT, BenchError, Broker, Daftar, Kafka
 from report import Footprint, Round, footprint_table, speed_table
 
-THROUGHPUT_WORKLOADS = ("bulk", "mid", "lz4", "zstd", "single", "wide", "commit", "replay")
+THROUGHPUT_WORKLOADS = ("bulk", "mid", "lz4", "zstd", "single", "wide", "commit", "txn", "replay")
 LATENCY_WORKLOADS = ("lone", "tail")
 WORKLOADS = THROUGHPUT_WORKLOADS + LATENCY_WORKLOADS
 
@@ -51,6 +51,12 @@ def cases_of(workload: str) -> list[Case]:
     ]
 
 
+def load_command(binaries: Path, workload: str) -> list[str]:
+    if workload == "txn":
+        return [str(binaries / "daftar-load-txn")]
+    return [str(binaries / "daftar-load"), workload]
+
+
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
@@ -65,7 +71,7 @@ def touch_memory() -> None:
 @dataclass(frozen=True)
 class Comparison:
     brokers: Sequence[Broker]
-    load: Path
+    binaries: Path
     rounds: int
     seconds: float
     warm_up_scale: float
@@ -133,7 +139,7 @@ class Comparison:
         return sum(broker.cpu_seconds() for broker in self.brokers) - before < QUIET_CPU_SHARE * window
 
     def _load(self, broker: Broker, case: Case) -> Round:
-        command = [str(self.load), case.workload, "--host", HOST, "--port", str(broker.port)]
+        command = [*load_command(self.binaries, case.workload), "--host", HOST, "--port", str(broker.port)]
         command += ["--seconds", str(self.seconds), "--broker-pid", str(broker.pid)]
         if config := case.topic_config.get(broker.name):
             command += ["--config", config]
@@ -156,7 +162,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--scratch", type=Path, default=ROOT / ".cache", metavar="DIR", help="a folder on the disk to measure"
     )
-    add("--binaries", type=Path, default=ROOT / "build", metavar="DIR", help="holds daftar and daftar-load")
+    add("--binaries", type=Path, default=ROOT / "build", metavar="DIR", help="holds daftar and the loads")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
         parser.error(f"no such workload: {unknown[0]} (choose from {', '.join(WORKLOADS)})")
@@ -173,8 +179,9 @@ def compare(arguments: argparse.Namespace, folder: Path) -> str:
 
     both = [Daftar(folder, arguments.set, arguments.binaries / "daftar"), Kafka(folder, arguments.kafka_set)]
     brokers = [broker for broker in both if arguments.only in (None, broker.name.lower())]
-    load = arguments.binaries / "daftar-load"
-    comparison = Comparison(brokers, load, arguments.rounds, arguments.seconds, arguments.warm_up)
+    comparison = Comparison(
+        brokers, arguments.binaries, arguments.rounds, arguments.seconds, arguments.warm_up
+    )
     try:
         return comparison.run([case for workload in workloads for case in cases_of(workload)])
     except BenchError:

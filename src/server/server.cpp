@@ -20,7 +20,7 @@ namespace daftar::server {
 namespace {
 
 // They wait on the disk and not on the CPU, so their number does not follow the cores.
-constexpr int kWorkers = 8;
+constexpr int kWorkers = 12;
 // A stop that has not finished its checkpoint by then loses nothing by going: the journal has it all.
 constexpr std::chrono::seconds kLongestStop{8};
 
@@ -136,6 +136,7 @@ int serve(const config::ServerConfig& config) {
   try {
     Server server{config};
     server.await_ready();
+    Buffer::release_spares();
     logging::info("daftar {} is ready, with its data in {}", DAFTAR_VERSION, config.data_dir);
     int signal = 0;
     sigwait(&stop_signals, &signal);

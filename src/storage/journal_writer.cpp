@@ -12,7 +12,7 @@ namespace {
 
 using Kind = Change::Kind;
 
-constexpr std::size_t kSyncHelpers = 3;
+constexpr std::size_t kSyncHelpers = 9;
 constexpr Millis kRetryDelay{200};
 
 // The bytes of any entry but an append's, whose bytes are in the segment's tail.

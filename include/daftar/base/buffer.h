@@ -25,7 +25,7 @@ class Buffer {
   char* data() const { return memory_.get(); }
   std::size_t capacity() const { return capacity_; }
 
-  // Gives the memory that waits to be recycled back to the system.
+  // Gives the memory that waits to be recycled, the heap's too, back to the system.
   static void release_spares();
 
  private:

@@ -60,38 +60,40 @@ struct Table {
 using namespace protocol;
 
 // The one list of what is served, from which ApiVersions is answered too.
-using Served = Table<ProduceRequest,               //
-                     FetchRequest,                 //
-                     ListOffsetsRequest,           //
-                     MetadataRequest,              //
-                     OffsetCommitRequest,          //
-                     OffsetFetchRequest,           //
-                     FindCoordinatorRequest,       //
-                     JoinGroupRequest,             //
-                     HeartbeatRequest,             //
-                     LeaveGroupRequest,            //
-                     SyncGroupRequest,             //
-                     DescribeGroupsRequest,        //
-                     ListGroupsRequest,            //
-                     ApiVersionsRequest,           //
-                     CreateTopicsRequest,          //
-                     DeleteTopicsRequest,          //
-                     DeleteRecordsRequest,         //
-                     InitProducerIdRequest,        //
-                     OffsetForLeaderEpochRequest,  //
-                     AddPartitionsToTxnRequest,    //
-                     AddOffsetsToTxnRequest,       //
-                     EndTxnRequest,                //
-                     WriteTxnMarkersRequest,       //
-                     TxnOffsetCommitRequest,       //
-                     DescribeConfigsRequest,       //
-                     CreatePartitionsRequest,      //
-                     DeleteGroupsRequest,          //
-                     OffsetDeleteRequest,          //
-                     DescribeClusterRequest,       //
-                     DescribeProducersRequest,     //
-                     DescribeTransactionsRequest,  //
-                     ListTransactionsRequest>;
+using Served = Table<ProduceRequest,                 //
+                     FetchRequest,                   //
+                     ListOffsetsRequest,             //
+                     MetadataRequest,                //
+                     OffsetCommitRequest,            //
+                     OffsetFetchRequest,             //
+                     FindCoordinatorRequest,         //
+                     JoinGroupRequest,               //
+                     HeartbeatRequest,               //
+                     LeaveGroupRequest,              //
+                     SyncGroupRequest,               //
+                     DescribeGroupsRequest,          //
+                     ListGroupsRequest,              //
+                     ApiVersionsRequest,             //
+                     CreateTopicsRequest,            //
+                     DeleteTopicsRequest,            //
+                     DeleteRecordsRequest,           //
+                     InitProducerIdRequest,          //
+                     OffsetForLeaderEpochRequest,    //
+                     AddPartitionsToTxnRequest,      //
+                     AddOffsetsToTxnRequest,         //
+                     EndTxnRequest,                  //
+                     WriteTxnMarkersRequest,         //
+                     TxnOffsetCommitRequest,         //
+                     DescribeConfigsRequest,         //
+                     CreatePartitionsRequest,        //
+                     DeleteGroupsRequest,            //
+                     OffsetDeleteRequest,            //
+                     DescribeClusterRequest,         //
+                     DescribeProducersRequest,       //
+                     DescribeTransactionsRequest,    //
+                     ListTransactionsRequest,        //
+                     ConsumerGroupHeartbeatRequest,  //
+                     ConsumerGroupDescribeRequest>;
 
 // Answered in the oldest layout, which every client can read, so that it can try again with a version it
 // sees.

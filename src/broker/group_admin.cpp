@@ -9,6 +9,14 @@ namespace {
 // describe configs and alter configs.
 constexpr std::int32_t kAllGroupOperations = 1 << 3 | 1 << 6 | 1 << 8 | 1 << 10 | 1 << 11;
 
+template <class Response>
+Response with_operations(Response response, bool wanted) {
+  for (auto& group : response.groups) {
+    if (wanted && group.error == ErrorCode::kNone) group.authorized_operations = kAllGroupOperations;
+  }
+  return response;
+}
+
 }  // namespace
 
 protocol::ListGroupsResponse handle(Call& call, const protocol::ListGroupsRequest& request) {
@@ -16,12 +24,14 @@ protocol::ListGroupsResponse handle(Call& call, const protocol::ListGroupsReques
 }
 
 protocol::DescribeGroupsResponse handle(Call& call, const protocol::DescribeGroupsRequest& request) {
-  auto response = call.take(call.services.groups.describe_groups(request, call.version));
-  if (!request.include_authorized_operations) return response;
-  for (auto& group : response.groups) {
-    if (group.error == ErrorCode::kNone) group.authorized_operations = kAllGroupOperations;
-  }
-  return response;
+  return with_operations(call.take(call.services.groups.describe_groups(request, call.version)),
+                         request.include_authorized_operations);
+}
+
+protocol::ConsumerGroupDescribeResponse handle(Call& call,
+                                               const protocol::ConsumerGroupDescribeRequest& request) {
+  return with_operations(call.take(call.services.groups.describe_groups(request)),
+                         request.include_authorized_operations);
 }
 
 protocol::DeleteGroupsResponse handle(Call& call, const protocol::DeleteGroupsRequest& request) {

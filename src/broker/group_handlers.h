@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daftar/broker/call.h"
+#include "daftar/protocol/consumer_group.h"
 #include "daftar/protocol/group_admin.h"
 #include "daftar/protocol/membership.h"
 #include "daftar/protocol/offsets.h"
@@ -14,6 +15,8 @@ void handle(Call& call, const protocol::JoinGroupRequest& request, Reply<protoco
 void handle(Call& call, const protocol::SyncGroupRequest& request, Reply<protocol::SyncGroupResponse> reply);
 protocol::HeartbeatResponse handle(Call& call, const protocol::HeartbeatRequest& request);
 protocol::LeaveGroupResponse handle(Call& call, const protocol::LeaveGroupRequest& request);
+protocol::ConsumerGroupHeartbeatResponse handle(Call& call,
+                                                const protocol::ConsumerGroupHeartbeatRequest& request);
 
 protocol::OffsetCommitResponse handle(Call& call, const protocol::OffsetCommitRequest& request);
 protocol::OffsetFetchResponse handle(Call& call, const protocol::OffsetFetchRequest& request);
@@ -21,6 +24,8 @@ protocol::OffsetDeleteResponse handle(Call& call, const protocol::OffsetDeleteRe
 
 protocol::ListGroupsResponse handle(Call& call, const protocol::ListGroupsRequest& request);
 protocol::DescribeGroupsResponse handle(Call& call, const protocol::DescribeGroupsRequest& request);
+protocol::ConsumerGroupDescribeResponse handle(Call& call,
+                                               const protocol::ConsumerGroupDescribeRequest& request);
 protocol::DeleteGroupsResponse handle(Call& call, const protocol::DeleteGroupsRequest& request);
 
 }  // namespace daftar::broker

@@ -1,4 +1,5 @@
 #include "daftar/broker/services.h"
+#include "daftar/catalog/catalog.h"
 #include "daftar/group/coordinator.h"
 #include "group_handlers.h"
 
@@ -18,6 +19,12 @@ protocol::HeartbeatResponse handle(Call& call, const protocol::HeartbeatRequest&
 
 protocol::LeaveGroupResponse handle(Call& call, const protocol::LeaveGroupRequest& request) {
   return call.take(call.services.groups.leave(request, call.version));
+}
+
+protocol::ConsumerGroupHeartbeatResponse handle(Call& call,
+                                                const protocol::ConsumerGroupHeartbeatRequest& request) {
+  return call.take(call.services.groups.heartbeat({call.version, call.client_id, call.peer.address}, request,
+                                                  call.services.catalog.group_config(request.group_id)));
 }
 
 }  // namespace daftar::broker

@@ -5,12 +5,14 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
+#include "heartbeats.h"
 #include "removal.h"
 
 namespace daftar::group {
 namespace {
 
 using Described = protocol::DescribeGroupsResponse::Group;
+using DescribedConsumers = protocol::ConsumerGroupDescribeResponse::Group;
 
 constexpr std::int16_t kGroupIdNotFoundFrom = 6;
 
@@ -23,6 +25,33 @@ std::size_t size_of(const Described& group) {
              member.client_id.size() + member.member_metadata.size() + member.member_assignment.size();
   }
   return total;
+}
+
+std::size_t size_of(const protocol::ConsumerGroupDescribeResponse::Assignment& assignment) {
+  std::size_t total = 0;
+  for (const auto& topic : assignment.topic_partitions) {
+    total += sizeof topic + topic.topic_name.size() + topic.partitions.size() * sizeof(std::int32_t);
+  }
+  return total;
+}
+
+std::size_t size_of(const DescribedConsumers& group) {
+  std::size_t total = 0;
+  for (const auto& member : group.members) {
+    total += sizeof member + member.member_id.size() + member.instance_id.value_or("").size() +
+             member.rack_id.value_or("").size() + member.client_id.size() +
+             member.subscribed_topic_regex.value_or("").size() + size_of(member.assignment) +
+             size_of(member.target_assignment);
+    for (const std::string& name : member.subscribed_topic_names) total += sizeof(std::string) + name.size();
+  }
+  return total;
+}
+
+template <class Description>
+Description too_large(const std::string& id) {
+  return {.error = ErrorCode::kInvalidRequest,
+          .error_message = "The reply is too large. Describe fewer groups at a time.",
+          .group_id = id};
 }
 
 }  // namespace
@@ -41,7 +70,7 @@ std::vector<protocol::ListGroupsResponse::Group> list_groups(const GroupTable& t
                                                              const ListFilter& filter) {
   std::vector<protocol::ListGroupsResponse::Group> listed;
   for (const Group& group : table.groups()) {
-    if (auto listing = group.membership.listing(); filter.passes(listing))
+    if (auto listing = group.membership().listing(); filter.passes(listing))
       listed.push_back(std::move(listing));
   }
   return listed;
@@ -49,28 +78,40 @@ std::vector<protocol::ListGroupsResponse::Group> list_groups(const GroupTable& t
 
 Described describe_group(const GroupTable& table, const std::string& id, std::int16_t version,
                          ReplyBudget& budget) {
-  if (budget.exhausted()) {
-    return {.error = ErrorCode::kInvalidRequest,
-            .error_message = "The reply is too large. Describe fewer groups at a time.",
-            .group_id = id};
-  }
-  if (const Group* const group = table.find(id)) {
-    Described described = group->membership.description();
+  if (budget.exhausted()) return too_large<Described>(id);
+  const Group* const group = table.find(id);
+  if (group && !group->consumer) {
+    Described described = group->classic.description();
     budget.spend(size_of(described));
     return described;
   }
   Described dead{.group_id = id, .group_state = "Dead"};
   if (version >= kGroupIdNotFoundFrom) {
     dead.error = ErrorCode::kGroupIdNotFound;
-    dead.error_message = fmt::format("Group {} not found.", id);
+    dead.error_message = group ? fmt::format("Group {:.200} is not a classic group.", id)
+                               : fmt::format("Group {:.200} not found.", id);
   }
   return dead;
+}
+
+DescribedConsumers describe_consumer_group(const GroupTable& table, const std::string& id,
+                                           const partition::Topics& topics, ReplyBudget& budget) {
+  if (id.empty()) return {.error = ErrorCode::kInvalidGroupId};
+  if (budget.exhausted()) return too_large<DescribedConsumers>(id);
+  const Group* const group = table.find(id);
+  if (!group || !group->consumer) {
+    Refusal refusal = no_consumer_group(id, group);
+    return {refusal.code, std::move(refusal.message), id};
+  }
+  DescribedConsumers described = group->consumer->description(topics);
+  budget.spend(size_of(described));
+  return described;
 }
 
 ErrorCode delete_group(const GroupTable& table, std::string_view id, Turn& turn) {
   const Group* const group = table.find(id);
   if (!group) return ErrorCode::kGroupIdNotFound;
-  if (!group->membership.empty()) return ErrorCode::kNonEmptyGroup;
+  if (!group->membership().empty()) return ErrorCode::kNonEmptyGroup;
   remove_group(*group, table.staged(), turn);
   turn.notes.push_back(fmt::format("Group {} is deleted", id));
   return ErrorCode::kNone;

@@ -28,6 +28,10 @@ std::vector<protocol::ListGroupsResponse::Group> list_groups(const GroupTable& t
                                                              const ListFilter& filter);
 protocol::DescribeGroupsResponse::Group describe_group(const GroupTable& table, const std::string& id,
                                                        std::int16_t version, ReplyBudget& budget);
+protocol::ConsumerGroupDescribeResponse::Group describe_consumer_group(const GroupTable& table,
+                                                                       const std::string& id,
+                                                                       const partition::Topics& topics,
+                                                                       ReplyBudget& budget);
 ErrorCode delete_group(const GroupTable& table, std::string_view id, Turn& turn);
 
 }  // namespace daftar::group

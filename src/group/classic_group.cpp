@@ -35,17 +35,14 @@ ErrorCode ClassicGroup::heartbeat(const Claim& claim, Turn& turn) {
   return state_ == State::kPreparingRebalance ? ErrorCode::kRebalanceInProgress : ErrorCode::kNone;
 }
 
-ErrorCode ClassicGroup::admit_commit(const Claim& claim, Turn& turn) {
-  if (claim.generation < 0 && empty()) return ErrorCode::kNone;
-  if (const ErrorCode error = check(claim); error != ErrorCode::kNone) return error;
+ErrorCode ClassicGroup::admit_commit(const Offer& offer, Turn& turn) {
+  const Claim& claim = offer.claim;
+  if ((claim.generation < 0 && empty()) || offer.unattributed()) return ErrorCode::kNone;
+  if (const ErrorCode error = check(claim); error != ErrorCode::kNone || offer.transactional) return error;
   // While a rebalance is only being prepared, members still own their partitions, and commit as they let go.
   if (state_ == State::kCompletingRebalance) return ErrorCode::kRebalanceInProgress;
   renew(*roster_.find(claim.member), turn);
   return ErrorCode::kNone;
-}
-
-ErrorCode ClassicGroup::admit_staging(const Claim& claim) const {
-  return claim.anonymous() || (claim.generation < 0 && empty()) ? ErrorCode::kNone : check(claim);
 }
 
 void ClassicGroup::leave(std::span<protocol::LeaveGroupResponse::Member> leavers, Turn& turn) {

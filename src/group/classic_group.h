@@ -8,6 +8,7 @@
 #include "daftar/protocol/group_admin.h"
 #include "daftar/protocol/membership.h"
 #include "deadlines.h"
+#include "membership.h"
 #include "roster.h"
 #include "subscriptions.h"
 #include "turn.h"
@@ -17,16 +18,6 @@ namespace daftar::group {
 // A generation is stored as one record. This bounds its members' ids and subscriptions, and their
 // assignments.
 inline constexpr std::size_t kMaxGroupBytes = 8 * kMiB;
-
-// Who a request says that it is from. A client outside the group has a negative generation.
-struct Claim {
-  std::string_view member;
-  const std::optional<std::string>& instance;
-  std::int32_t generation = -1;
-
-  // Old producers cannot say which consumer they commit for.
-  bool anonymous() const { return generation < 0 && member.empty() && !instance; }
-};
 
 // A JoinGroup request, with all that deciding it takes.
 struct Join {
@@ -51,7 +42,7 @@ struct Join {
 // All of it is soft state, which a restart rebuilds from the last snapshot. What makes that safe is that a
 // snapshot is stored in the very turn that hands out a generation, an assignment or a static member's new id.
 // So no generation is handed out twice, and no partition has an owner that a restart would forget.
-class ClassicGroup {
+class ClassicGroup final : public Membership {
  public:
   // `id` must outlive the group.
   explicit ClassicGroup(std::string_view id) : id_(id) {}
@@ -63,30 +54,29 @@ class ClassicGroup {
   void sync(const protocol::SyncGroupRequest& request, Answer<protocol::SyncGroupResponse>& answer,
             Turn& turn);
   ErrorCode heartbeat(const Claim& claim, Turn& turn);
-  // Removes the members named, and fills in each one's error.
-  void leave(std::span<protocol::LeaveGroupResponse::Member> leavers, Turn& turn);
-  // Whether the claimant may commit offsets. A member's commit counts as a heartbeat.
-  ErrorCode admit_commit(const Claim& claim, Turn& turn);
-  // The same inside a transaction.
-  ErrorCode admit_staging(const Claim& claim) const;
-  void topic_grew(std::string_view topic, std::int32_t partitions, Turn& turn);
   // Answers every Join and Sync that waits.
   void turn_away(ErrorCode error, Turn& turn);
 
-  Instant next_deadline() const { return std::min({phase_ends_, sessions_.next(), invited_.next()}); }
-  void tick(Turn& turn);
-
   std::string_view id() const { return id_; }
-  bool empty() const { return state_ == State::kEmpty; }
-  bool expects_members() const { return !invited_.empty(); }
-  bool consumes() const;
-  // True as well when a consumer group's subscriptions are not known.
-  bool subscribes(std::string_view topic) const;
-  // When the retention of an offset that was committed at that time starts to run. Nothing while it does not.
-  std::optional<Timestamp> retention_start(Timestamp committed_at) const;
-
-  protocol::ListGroupsResponse::Group listing() const;
   protocol::DescribeGroupsResponse::Group description() const;
+
+  bool empty() const override { return state_ == State::kEmpty; }
+  bool expects_members() const override { return !invited_.empty(); }
+  bool consumes() const override;
+  bool subscribes(std::string_view topic) const override;
+  std::optional<Timestamp> retention_start(Timestamp committed_at) const override;
+  protocol::ListGroupsResponse::Group listing() const override;
+  // A member's commit outside a transaction counts as a heartbeat.
+  ErrorCode admit_commit(const Offer& offer, Turn& turn) override;
+  ErrorCode admit_fetch(const std::optional<std::string>&, std::int32_t) const override {
+    return ErrorCode::kNone;
+  }
+  void leave(std::span<protocol::LeaveGroupResponse::Member> leavers, Turn& turn) override;
+  void topic_changed(std::string_view topic, std::int32_t partitions, Turn& turn) override;
+  Instant next_deadline() const override {
+    return std::min({phase_ends_, sessions_.next(), invited_.next()});
+  }
+  void tick(Turn& turn) override;
 
  private:
   enum class State { kEmpty, kPreparingRebalance, kCompletingRebalance, kStable };

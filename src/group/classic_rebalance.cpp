@@ -164,8 +164,10 @@ void ClassicGroup::send_assignment(const Member& member, Answer<protocol::SyncGr
 
 // A leader that has not begun to assign yet will see the topic as it is now. One that has may have looked too
 // early, which only its assignment can tell.
-void ClassicGroup::topic_grew(std::string_view topic, std::int32_t partitions, Turn& turn) {
-  if (state_ == State::kPreparingRebalance || !subscribed_ || !subscribed_->contains(topic)) return;
+void ClassicGroup::topic_changed(std::string_view topic, std::int32_t partitions, Turn& turn) {
+  if (partitions == 0 || state_ == State::kPreparingRebalance || !subscribed_ ||
+      !subscribed_->contains(topic))
+    return;
   grown_.insert_or_assign(std::string{topic}, partitions);
   if (state_ == State::kStable) rebalance_if_outgrown(turn);
 }

@@ -8,9 +8,11 @@
 #include "admin.h"
 #include "daftar/base/result.h"
 #include "daftar/group/java_string.h"
+#include "heartbeats.h"
 #include "offsets.h"
 #include "removal.h"
 #include "shard.h"
+#include "stored_strings.h"
 
 namespace daftar::group {
 namespace {
@@ -42,6 +44,21 @@ ErrorCode check(const protocol::JoinGroupRequest& request, const config::BrokerC
   return allowed ? ErrorCode::kNone : ErrorCode::kInvalidSessionTimeout;
 }
 
+// A KIP-848 group becomes classic if it is empty.
+void join_classic(Group& group, Join& join, Turn& turn) {
+  if (group.consumer) {
+    const std::string& id = join.request.member_id;
+    if (!group.consumer->empty()) return join.refuse(ErrorCode::kInconsistentGroupProtocol, "", turn);
+    if (!id.empty()) return join.refuse(ErrorCode::kUnknownMemberId, id, turn);
+    turn.records.emplace_back(EpochRecord{group.id()});
+  }
+  group.classic.join(join, turn);
+}
+
+Held<protocol::ConsumerGroupHeartbeatResponse> refused(const Refusal& refusal, Ticket ticket) {
+  return {{.error = refusal.code, .error_message = refusal.message}, ticket};
+}
+
 // Takes one shard's part of a reply, which must then wait for that shard too.
 template <class Whole, class Part>
 Part take(Held<Whole>& whole, Held<Part> part) {
@@ -61,7 +78,7 @@ Coordinator::Coordinator(Environment environment, ConfigSource config, const par
   const auto settings = config_();
   for (const auto& shard : shards_) {
     shard->tell([&](GroupTable& table, Turn& turn) {
-      table.resume(*settings, turn);
+      table.resume(*settings, topics_, turn);
       for (const Group& group : table.groups()) remove_orphaned_offsets(group, table.staged(), topics_, turn);
     });
   }
@@ -89,7 +106,7 @@ void Coordinator::join(const Caller& caller, const protocol::JoinGroupRequest& r
     const ErrorCode error = table.stopped() ? ErrorCode::kNotCoordinator : check(request, *config);
     if (error != ErrorCode::kNone) return join.refuse(error, request.member_id, turn);
     if (request.member_id.empty()) table.create(request.group_id, *config, turn);
-    if (!table.with_membership(request.group_id, [&](ClassicGroup& group) { group.join(join, turn); })) {
+    if (!table.with_group(request.group_id, [&](Group& group) { join_classic(group, join, turn); })) {
       join.refuse(ErrorCode::kUnknownMemberId, request.member_id, turn);
     }
   });
@@ -100,8 +117,8 @@ void Coordinator::sync(const protocol::SyncGroupRequest& request,
   shard_for(request.group_id).tell([&](GroupTable& table, Turn& turn) {
     if (table.stopped()) return turn.answer(answer, {.error = ErrorCode::kNotCoordinator});
     if (request.group_id.empty()) return turn.answer(answer, {.error = ErrorCode::kInvalidGroupId});
-    if (!table.with_membership(request.group_id,
-                               [&](ClassicGroup& group) { group.sync(request, answer, turn); })) {
+    if (!table.with_group(request.group_id,
+                          [&](Group& group) { group.classic.sync(request, answer, turn); })) {
       turn.answer(answer, {.error = ErrorCode::kUnknownMemberId});
     }
   });
@@ -111,9 +128,9 @@ Held<protocol::HeartbeatResponse> Coordinator::heartbeat(const protocol::Heartbe
   if (request.group_id.empty()) return {{.error = ErrorCode::kInvalidGroupId}};
   return shard_for(request.group_id).ask([&](GroupTable& table, Turn& turn) {
     protocol::HeartbeatResponse response{.error = ErrorCode::kUnknownMemberId};
-    table.with_membership(request.group_id, [&](ClassicGroup& group) {
-      response.error =
-          group.heartbeat({request.member_id, request.group_instance_id, request.generation_id}, turn);
+    table.with_group(request.group_id, [&](Group& group) {
+      response.error = group.classic.heartbeat(
+          {request.member_id, request.group_instance_id, request.generation_id}, turn);
     });
     return response;
   });
@@ -129,11 +146,31 @@ Held<protocol::LeaveGroupResponse> Coordinator::leave(const protocol::LeaveGroup
     response.members.push_back({member.member_id, member.group_instance_id, ErrorCode::kUnknownMemberId});
   }
   const Ticket ticket = shard_for(request.group_id).tell([&](GroupTable& table, Turn& turn) {
-    table.with_membership(request.group_id,
-                          [&](ClassicGroup& group) { group.leave(response.members, turn); });
+    table.with_group(request.group_id,
+                     [&](Group& group) { group.membership().leave(response.members, turn); });
   });
   if (version < kLeaveBatchesFrom) response.error = response.members.front().error;
   return {std::move(response), ticket};
+}
+
+Held<protocol::ConsumerGroupHeartbeatResponse> Coordinator::heartbeat(
+    const Caller& caller, const protocol::ConsumerGroupHeartbeatRequest& request,
+    const config::GroupConfig& group_config) {
+  if (const Result<> valid = check_heartbeat(request, caller.version); !valid)
+    return refused(valid.error(), {});
+  const auto config = config_();
+  const std::string member = request.member_id.empty() ? to_string(random_.uuid()) : request.member_id;
+  Beat beat{
+      caller, request, *config, group_config, topics_, member, check_pattern(request.subscribed_topic_regex)};
+
+  Shard& shard = shard_for(request.group_id);
+  const auto enrolled = shard.ask([&](GroupTable& table, Turn& turn) { return enrol(table, beat, turn); });
+  if (!enrolled.reply) return refused(enrolled.reply.error(), enrolled.ticket);
+  if (beat.leaves()) return {{.member_id = member, .member_epoch = request.member_epoch}, enrolled.ticket};
+
+  auto answered = shard.ask([&](GroupTable& table, Turn& turn) { return answer(table, beat, turn); });
+  if (!answered.reply) return refused(answered.reply.error(), answered.ticket);
+  return {std::move(*answered.reply), answered.ticket};
 }
 
 Held<protocol::OffsetCommitResponse> Coordinator::commit_offsets(const protocol::OffsetCommitRequest& request,
@@ -163,16 +200,18 @@ Held<protocol::OffsetFetchResponse> Coordinator::fetch_offsets(const protocol::O
                                                                std::int16_t version) const {
   Held<protocol::OffsetFetchResponse> held;
   ReplyBudget budget;
-  const auto fetch = [&](const auto& asked) {
-    return take(held, shard_for(asked.group_id).read([&](const GroupTable& table) {
-      return group::fetch_offsets(
-          table, {asked.group_id, asked.topics, request.require_stable, version, topics_}, budget);
-    }));
+  const auto fetch = [&](const protocol::OffsetFetchRequest::Group& asked) {
+    const Fetch what{asked.group_id, asked.member_id,        asked.member_epoch,
+                     asked.topics,   request.require_stable, version,
+                     topics_};
+    const auto look = [&](const GroupTable& table) { return group::fetch_offsets(table, what, budget); };
+    return take(held, shard_for(asked.group_id).read(look));
   };
   if (version >= kFetchBatchesFrom) {
     for (const auto& asked : request.groups) held.reply.groups.push_back(fetch(asked));
   } else {
-    protocol::OffsetFetchResponse::Group only = fetch(request);
+    protocol::OffsetFetchResponse::Group only =
+        fetch({.group_id = request.group_id, .topics = request.topics});
     held.reply.topics = std::move(only.topics);
     held.reply.error = only.error;
   }
@@ -209,6 +248,19 @@ Held<protocol::DescribeGroupsResponse> Coordinator::describe_groups(
   return held;
 }
 
+Held<protocol::ConsumerGroupDescribeResponse> Coordinator::describe_groups(
+    const protocol::ConsumerGroupDescribeRequest& request) const {
+  Held<protocol::ConsumerGroupDescribeResponse> held;
+  ReplyBudget budget;
+  for (const std::string& id : request.group_ids) {
+    const auto describe = [&](const GroupTable& table) {
+      return describe_consumer_group(table, id, topics_, budget);
+    };
+    held.reply.groups.push_back(take(held, shard_for(id).read(describe)));
+  }
+  return held;
+}
+
 Held<protocol::DeleteGroupsResponse> Coordinator::delete_groups(
     const protocol::DeleteGroupsRequest& request) {
   Held<protocol::DeleteGroupsResponse> held;
@@ -224,8 +276,11 @@ Held<protocol::DeleteGroupsResponse> Coordinator::delete_groups(
 Ticket Coordinator::topic_deleted(std::string_view name) {
   Ticket latest{};
   for (const auto& shard : shards_) {
-    const Ticket ticket = shard->tell([&](const GroupTable& table, Turn& turn) {
-      for (const Group& group : table.groups()) remove_topic_offsets(group, table.staged(), name, turn);
+    const Ticket ticket = shard->tell([&](GroupTable& table, Turn& turn) {
+      table.with_each_group([&](Group& group) {
+        remove_topic_offsets(group, table.staged(), name, turn);
+        group.membership().topic_changed(name, 0, turn);
+      });
     });
     latest = std::max(latest, ticket);
   }
@@ -238,7 +293,7 @@ void Coordinator::topic_grew(std::string_view name) {
   const auto partitions = static_cast<std::int32_t>(topic->partitions.size());
   for (const auto& shard : shards_) {
     shard->tell([&](GroupTable& table, Turn& turn) {
-      table.with_each_membership([&](ClassicGroup& group) { group.topic_grew(name, partitions, turn); });
+      table.with_each_group([&](Group& group) { group.membership().topic_changed(name, partitions, turn); });
     });
   }
 }

@@ -1,23 +1,36 @@
 #pragma once
 
+#include <memory>
+
 #include "classic_group.h"
+#include "consumer_group.h"
 #include "offset_table.h"
 #include "records.h"
 
 namespace daftar::group {
 
-// All that is kept under one group id. Offsets stand apart from the membership, since they outlast it.
+// All that is kept under one group id. Offsets stand apart from the membership, since they outlast it, and
+// even a change of its protocol.
 struct Group {
   // `id` must outlive the group.
-  explicit Group(std::string_view id) : membership(id) {}
+  explicit Group(std::string_view id) : classic(id) {}
 
-  std::string_view id() const { return membership.id(); }
+  std::string_view id() const { return classic.id(); }
+  Membership& membership() { return consumer ? static_cast<Membership&>(*consumer) : classic; }
+  const Membership& membership() const {
+    return consumer ? static_cast<const Membership&>(*consumer) : classic;
+  }
+  // Of both, since the turn that changes a group's protocol ends before its records are applied.
+  Instant next_deadline() const {
+    return std::min(classic.next_deadline(), consumer ? consumer->next_deadline() : kNever);
+  }
 
   // Durable: only applying a record changes these.
   GroupSnapshot stored;
   OffsetTable offsets;
 
-  ClassicGroup membership;
+  ClassicGroup classic;                     // As good as new while the group has another protocol.
+  std::unique_ptr<ConsumerGroup> consumer;  // Set while it has that of KIP-848.
 };
 
 }  // namespace daftar::group

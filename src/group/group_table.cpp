@@ -24,11 +24,19 @@ void GroupTable::put(const GroupRecord& record) {
   }
 }
 
-void GroupTable::resume(const config::BrokerConfig& config, Turn& turn) {
-  for (const Group& group : groups()) {
-    with_membership(group.id(),
-                    [&](ClassicGroup& membership) { membership.resume(group.stored, config, turn); });
+void GroupTable::put(const EpochRecord& record) {
+  if (record.value) {
+    consumers(record.group).apply_epoch(*record.value);
+  } else if (groups_.contains(record.group)) {
+    entry(record.group).consumer.reset();
   }
+}
+
+void GroupTable::resume(const config::BrokerConfig& config, const partition::Topics& topics, Turn& turn) {
+  with_each_group([&](Group& group) {
+    group.classic.resume(group.stored, config, turn);
+    if (group.consumer) group.consumer->resume(topics, turn);
+  });
   schedule_sweep(config, turn);
 }
 
@@ -43,6 +51,16 @@ void GroupTable::create(std::string_view id, const config::BrokerConfig& config,
   turn.records.emplace_back(GroupRecord{entry(id).id(), GroupSnapshot{.state_changed_at = turn.wall}});
 }
 
+void GroupTable::create_consumer_group(std::string_view id, const config::BrokerConfig& config, Turn& turn) {
+  if (groups_.empty()) schedule_sweep(config, turn);
+  Group& group = entry(id);
+  const GroupSnapshot blank{.state_changed_at = turn.wall};
+  group.classic = ClassicGroup{group.id()};
+  group.classic.resume(blank, config, turn);
+  turn.records.emplace_back(GroupRecord{group.id(), blank});
+  consumers(id).found(turn);
+}
+
 Instant GroupTable::next_deadline() const {
   return stopped_ || groups_.empty() ? kNever : std::min(deadlines_.next(), sweep_at_);
 }
@@ -50,7 +68,7 @@ Instant GroupTable::next_deadline() const {
 void GroupTable::tick(const config::BrokerConfig& config, Turn& turn) {
   if (next_deadline() > turn.now) return;
   while (const auto id = deadlines_.take_due(turn.now)) {
-    with_membership(*id, [&](ClassicGroup& membership) { membership.tick(turn); });
+    with_group(*id, [&](Group& group) { group.membership().tick(turn); });
   }
   if (sweep_at_ > turn.now) return;
   for (const Group& group : groups()) remove_expired(group, staged_, config.offsets_retention, turn);
@@ -59,8 +77,7 @@ void GroupTable::tick(const config::BrokerConfig& config, Turn& turn) {
 
 void GroupTable::stop(Turn& turn) {
   stopped_ = true;
-  with_each_membership(
-      [&](ClassicGroup& membership) { membership.turn_away(ErrorCode::kNotCoordinator, turn); });
+  with_each_group([&](Group& group) { group.classic.turn_away(ErrorCode::kNotCoordinator, turn); });
 }
 
 Group& GroupTable::entry(std::string_view id) {
@@ -70,6 +87,12 @@ Group& GroupTable::entry(std::string_view id) {
     found->second = std::make_unique<Group>(found->first);
   }
   return *found->second;
+}
+
+ConsumerGroup& GroupTable::consumers(std::string_view id) {
+  Group& group = entry(id);
+  if (!group.consumer) group.consumer = std::make_unique<ConsumerGroup>(group.id());
+  return *group.consumer;
 }
 
 void GroupTable::schedule_sweep(const config::BrokerConfig& config, const Turn& turn) {

@@ -16,8 +16,8 @@ namespace daftar::group {
 
 // The state machine of one shard: its groups by id, and when each next needs attention.
 //
-// A group exists from its first GroupRecord to its tombstone, even one that only ever holds offsets. So
-// whether it exists does not depend on what compaction has left of those.
+// A group exists from its first GroupRecord to its tombstone, whatever its protocol, and even if it only
+// ever holds offsets. So whether it exists does not depend on what compaction has left of its other records.
 class GroupTable {
  public:
   using Record = group::Record;
@@ -28,7 +28,7 @@ class GroupTable {
   void apply(const Record& record);
 
   // Once, after replay.
-  void resume(const config::BrokerConfig& config, Turn& turn);
+  void resume(const config::BrokerConfig& config, const partition::Topics& topics, Turn& turn);
 
   // Null if there is none.
   const Group* find(std::string_view id) const;
@@ -41,21 +41,22 @@ class GroupTable {
 
   // Does nothing if the group exists.
   void create(std::string_view id, const config::BrokerConfig& config, Turn& turn);
+  // Makes a KIP-848 group of one that is classic and empty, or does not exist.
+  void create_consumer_group(std::string_view id, const config::BrokerConfig& config, Turn& turn);
 
-  // Calls `change(ClassicGroup&)` if the group exists, and keeps track of the deadlines that it leaves.
+  // Calls `change(Group&)` if the group exists, and keeps track of the deadlines that it leaves.
   template <class Change>
-  bool with_membership(std::string_view id, Change&& change) {
+  bool with_group(std::string_view id, Change&& change) {
     const auto found = groups_.find(id);
     if (found == groups_.end()) return false;
-    ClassicGroup& membership = found->second->membership;
-    std::forward<Change>(change)(membership);
-    deadlines_.set(id, membership.next_deadline());
+    std::forward<Change>(change)(*found->second);
+    deadlines_.set(id, found->second->next_deadline());
     return true;
   }
 
   template <class Change>
-  void with_each_membership(const Change& change) {
-    for (const auto& [id, group] : groups_) with_membership(id, change);
+  void with_each_group(const Change& change) {
+    for (const auto& [id, group] : groups_) with_group(id, change);
   }
 
   Instant next_deadline() const;
@@ -66,9 +67,18 @@ class GroupTable {
 
  private:
   Group& entry(std::string_view id);
+  ConsumerGroup& consumers(std::string_view id);
   void put(const OffsetRecord& record);
   void put(const GroupRecord& record);
   void put(const StagedRecord& record) { staged_.apply(record); }
+  void put(const EpochRecord& record);
+  void put(const ProfileRecord& record) { put_member(record); }
+  void put(const HoldingRecord& record) { put_member(record); }
+  template <class MemberRecord>
+  void put_member(const MemberRecord& record) {
+    const Group* const group = find(record.group);
+    if (record.value || (group && group->consumer)) consumers(record.group).apply(record);
+  }
   void schedule_sweep(const config::BrokerConfig& config, const Turn& turn);
 
   std::map<std::string, std::unique_ptr<Group>, std::less<>> groups_;

@@ -68,33 +68,27 @@ auto propose(const Request& request, const typename Request::Topic& asked, const
   return answer;
 }
 
-ErrorCode ask_members(GroupTable& table, const Plain& request, const Claim& claim, const Commit& commit,
-                      Turn& turn) {
-  ErrorCode error =
-      commit.version >= kPlainGroupErrorsFrom ? ErrorCode::kGroupIdNotFound : ErrorCode::kIllegalGeneration;
-  table.with_membership(request.group_id,
-                        [&](ClassicGroup& membership) { error = membership.admit_commit(claim, turn); });
-  return error;
-}
-
-ErrorCode ask_members(GroupTable& table, const Transactional& request, const Claim& claim,
-                      const Commit& commit, Turn&) {
-  if (const Group* const group = table.find(request.group_id)) return group->membership.admit_staging(claim);
-  return commit.version >= kTransactionalGroupErrorsFrom ? ErrorCode::kGroupIdNotFound
-                                                         : ErrorCode::kIllegalGeneration;
-}
-
 template <class Request>
 ErrorCode admit(GroupTable& table, const Request& request, const Offers& offers, const Commit& commit,
                 Turn& turn) {
-  if (std::is_same_v<Request, Transactional> && request.group_id.empty()) return ErrorCode::kInvalidGroupId;
+  constexpr bool kTransactional = std::is_same_v<Request, Transactional>;
+  if (kTransactional && request.group_id.empty()) return ErrorCode::kInvalidGroupId;
   std::size_t bytes = 0;
   for (const OffsetRecord& offer : offers) bytes += stored_size(offer);
   if (bytes > kMaxCommitBytes) return ErrorCode::kInvalidCommitOffsetSize;
 
   const Claim claim{request.member_id, request.group_instance_id, request.generation_id_or_member_epoch};
   if (claim.generation < 0) table.create(request.group_id, commit.config, turn);
-  return ask_members(table, request, claim, commit, turn);
+  ErrorCode error = ErrorCode::kGroupIdNotFound;
+  table.with_group(request.group_id, [&](Group& group) {
+    error =
+        group.membership().admit_commit({claim, kTransactional, commit.version, offers, commit.topics}, turn);
+  });
+
+  const bool recent = error == ErrorCode::kGroupIdNotFound || error == ErrorCode::kStaleMemberEpoch;
+  const bool understood =
+      commit.version >= (kTransactional ? kTransactionalGroupErrorsFrom : kPlainGroupErrorsFrom);
+  return recent && !understood ? ErrorCode::kIllegalGeneration : error;
 }
 
 bool exists(const protocol::OffsetCommitResponse::Partition& partition) {

@@ -12,7 +12,7 @@ protocol::OffsetDeleteResponse delete_offsets(const GroupTable& table,
   const Group* const group = table.find(request.group_id);
   if (!group) return {.error = ErrorCode::kGroupIdNotFound};
   // Only of consumers is it known which offsets they use.
-  if (!group->membership.empty() && !group->membership.consumes())
+  if (!group->membership().empty() && !group->membership().consumes())
     return {.error = ErrorCode::kNonEmptyGroup};
 
   protocol::OffsetDeleteResponse response;
@@ -24,7 +24,7 @@ protocol::OffsetDeleteResponse delete_offsets(const GroupTable& table,
       ErrorCode error = ErrorCode::kNone;
       if (!topic || !topic->find(index)) {
         error = ErrorCode::kUnknownTopicOrPartition;
-      } else if (group->membership.subscribes(asked.name)) {
+      } else if (group->membership().subscribes(asked.name)) {
         error = ErrorCode::kGroupSubscribedToTopic;
       } else if (removed.emplace(asked.name, index).second) {
         remove_offset(*group, table.staged(), asked.name, index, turn);

@@ -53,6 +53,8 @@ Response::Topic fetch_some(const GroupTable& table, const Group* group, const Re
 Response::Group fetch_offsets(const GroupTable& table, const Fetch& fetch, ReplyBudget& budget) {
   const Group* const group = table.find(fetch.group);
   Response::Group answer{.group_id = std::string{fetch.group}};
+  if (group) answer.error = group->membership().admit_fetch(fetch.member, fetch.member_epoch);
+  if (answer.error != ErrorCode::kNone) return answer;
   if (fetch.wanted) {
     for (const Request::Topic& asked : *fetch.wanted)
       answer.topics.push_back(fetch_some(table, group, asked, fetch, budget));

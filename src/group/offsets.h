@@ -31,6 +31,8 @@ void settle_offsets(const StagedOffsets& staged, ProducerId producer, bool commi
 
 struct Fetch {
   std::string_view group;
+  const std::optional<std::string>& member;  // Null from a client that is none, or does not say.
+  std::int32_t member_epoch = -1;
   const std::optional<std::vector<protocol::OffsetFetchRequest::Topic>>& wanted;  // Null for all.
   bool require_stable = false;
   std::int16_t version = 0;

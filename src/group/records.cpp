@@ -1,6 +1,6 @@
 #include "records.h"
 
-#include "daftar/base/result.h"
+#include "stored_strings.h"
 
 namespace daftar::group {
 namespace {
@@ -9,6 +9,9 @@ namespace {
 constexpr std::int16_t kOffsetKey = 1;
 constexpr std::int16_t kGroupKey = 2;
 constexpr std::int16_t kStagedKey = 16'000;
+constexpr std::int16_t kEpochKey = 16'001;
+constexpr std::int16_t kProfileKey = 16'002;
+constexpr std::int16_t kHoldingKey = 16'003;
 constexpr std::int16_t kExpiringOffsetValue = 1;  // Has an expiry time, and no leader epoch.
 constexpr std::int16_t kOffsetValue = 3;
 constexpr std::int16_t kGroupValue = 3;
@@ -16,53 +19,28 @@ constexpr std::int16_t kGroupValue = 3;
 constexpr std::size_t kOffsetKeyFixedSize = 10;
 constexpr std::size_t kOffsetValueFixedSize = 28;
 
-void write_string(ByteWriter& out, std::optional<std::string_view> text) {
-  if (!text) {
-    out.write(std::int16_t{-1});
-    return;
-  }
-  invariant(text->size() <= kMaxStoredString, "a stored string fits its 16-bit length");
-  out.write(static_cast<std::int16_t>(text->size()));
-  out.put(*text);
-}
+void write_field(ByteWriter& out, std::string_view text) { write_string(out, text); }
+void write_field(ByteWriter& out, Scalar auto number) { out.write(number); }
 
-std::string_view read_string(ByteReader& in) { return in.take(in.read<std::uint16_t>()); }
+std::size_t field_size(std::string_view text) { return sizeof(std::int16_t) + text.size(); }
+std::size_t field_size(Scalar auto number) { return sizeof number; }
 
-std::optional<std::string> read_nullable_string(ByteReader& in) {
-  const auto size = in.read<std::int16_t>();
-  if (size < 0) return std::nullopt;
-  return std::string{in.take(static_cast<std::size_t>(size))};
-}
-
-Bytes encode_key(const OffsetRecord& record) {
+Bytes key_of(const auto&... fields) {
   Bytes key;
-  key.reserve(kOffsetKeyFixedSize + record.group.size() + record.topic.size());
+  key.reserve((field_size(fields) + ...));
   ByteWriter out{key};
-  out.write(kOffsetKey);
-  write_string(out, record.group);
-  write_string(out, record.topic);
-  out.write(record.partition);
+  (write_field(out, fields), ...);
   return key;
 }
 
-Bytes encode_key(const GroupRecord& record) {
-  Bytes key;
-  ByteWriter out{key};
-  out.write(kGroupKey);
-  write_string(out, record.group);
-  return key;
+Bytes encode_key(const OffsetRecord& r) { return key_of(kOffsetKey, r.group, r.topic, r.partition); }
+Bytes encode_key(const GroupRecord& r) { return key_of(kGroupKey, r.group); }
+Bytes encode_key(const StagedRecord& r) {
+  return key_of(kStagedKey, r.group, r.topic, r.partition, r.producer);
 }
-
-Bytes encode_key(const StagedRecord& record) {
-  Bytes key;
-  ByteWriter out{key};
-  out.write(kStagedKey);
-  write_string(out, record.group);
-  write_string(out, record.topic);
-  out.write(record.partition);
-  out.write(record.producer);
-  return key;
-}
+Bytes encode_key(const EpochRecord& r) { return key_of(kEpochKey, r.group); }
+Bytes encode_key(const ProfileRecord& r) { return key_of(kProfileKey, r.group, r.member); }
+Bytes encode_key(const HoldingRecord& r) { return key_of(kHoldingKey, r.group, r.member); }
 
 Bytes encode_value(const CommittedOffset& committed) {
   const bool expiring = committed.expires_at != kNoTimestamp;
@@ -166,23 +144,25 @@ replay::Entry encode(const Record& record) {
 
 std::optional<Record> decode(ByteView key, std::optional<ByteView> value) {
   ByteReader in{key};
+  const auto with = [&](auto record, const auto& decode_value) -> Record {
+    if (value) record.value = decode_value(ByteReader{*value});
+    return record;
+  };
   switch (in.read<std::int16_t>()) {
-    case kOffsetKey: {
-      OffsetRecord record{
-          .group = read_string(in), .topic = read_string(in), .partition = in.read<std::int32_t>()};
-      if (value) record.value = decode_offset(ByteReader{*value});
-      return record;
-    }
-    case kGroupKey: {
-      GroupRecord record{.group = read_string(in)};
-      if (value) record.value = decode_group(ByteReader{*value});
-      return record;
-    }
-    case kStagedKey: {
-      StagedRecord record{read_string(in), read_string(in), in.read<std::int32_t>(), in.read<ProducerId>()};
-      if (value) record.value = decode_staged(ByteReader{*value});
-      return record;
-    }
+    case kOffsetKey:
+      return with(OffsetRecord{read_string(in), read_string(in), in.read<std::int32_t>()}, decode_offset);
+    case kGroupKey:
+      return with(GroupRecord{read_string(in)}, decode_group);
+    case kStagedKey:
+      return with(
+          StagedRecord{read_string(in), read_string(in), in.read<std::int32_t>(), in.read<ProducerId>()},
+          decode_staged);
+    case kEpochKey:
+      return with(EpochRecord{read_string(in)}, decode_epoch);
+    case kProfileKey:
+      return with(ProfileRecord{read_string(in), read_string(in)}, decode_profile);
+    case kHoldingKey:
+      return with(HoldingRecord{read_string(in), read_string(in)}, decode_holding);
     default:
       return std::nullopt;
   }

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <limits>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "consumer_records.h"
 #include "daftar/base/environment.h"
 #include "daftar/replay/state_log.h"
 
@@ -13,10 +13,6 @@
 // key that Kafka does not use, which its tools skip. Each record is the whole truth about its key, so replay
 // gives the same state whichever superseded records compaction has dropped.
 namespace daftar::group {
-
-// Strings are stored behind a 16-bit length. Those from the wire fit; one that is built from them must be
-// cut.
-inline constexpr std::size_t kMaxStoredString = std::numeric_limits<std::int16_t>::max();
 
 struct CommittedOffset {
   Offset offset = kNoOffset;
@@ -79,7 +75,8 @@ struct StagedRecord {
   std::optional<StagedOffset> value;
 };
 
-using Record = std::variant<OffsetRecord, GroupRecord, StagedRecord>;
+using Record =
+    std::variant<OffsetRecord, GroupRecord, StagedRecord, EpochRecord, ProfileRecord, HoldingRecord>;
 
 replay::Entry encode(const Record& record);
 // Nothing for a kind of key that is not known here. Throws Malformed.

@@ -5,7 +5,7 @@
 namespace daftar::group {
 namespace {
 
-bool expired(const ClassicGroup& membership, const CommittedOffset& offset, Millis retention, Timestamp now) {
+bool expired(const Membership& membership, const CommittedOffset& offset, Millis retention, Timestamp now) {
   const std::optional<Timestamp> start = membership.retention_start(offset.committed_at);
   if (!start) return false;
   return offset.expires_at != kNoTimestamp ? now >= offset.expires_at : now - *start >= retention.count();
@@ -16,6 +16,12 @@ void remove_committed(const Group& group, std::string_view topic, Turn& turn) {
   if (!partitions) return;
   for (const auto& [index, offset] : *partitions)
     turn.records.emplace_back(OffsetRecord{group.id(), topic, index});
+}
+
+// It has no members or offsets left.
+void remove_itself(const Group& group, Turn& turn) {
+  if (group.consumer) turn.records.emplace_back(EpochRecord{group.id()});
+  turn.records.emplace_back(GroupRecord{group.id()});
 }
 
 }  // namespace
@@ -48,16 +54,16 @@ void remove_orphaned_offsets(const Group& group, const StagedOffsets& staged, co
 void remove_group(const Group& group, const StagedOffsets& staged, Turn& turn) {
   for (const auto& [topic, partitions] : group.offsets.topics()) remove_committed(group, topic, turn);
   for (const auto& [key, offset] : staged.of(group.id())) turn.records.emplace_back(key.tombstone());
-  turn.records.emplace_back(GroupRecord{group.id()});
+  remove_itself(group, turn);
 }
 
 void remove_expired(const Group& group, const StagedOffsets& staged, Millis retention, Turn& turn) {
   std::size_t removed = 0;
   bool kept = !staged.of(group.id()).empty();
   for (const auto& [topic, partitions] : group.offsets.topics()) {
-    const bool subscribed = group.membership.subscribes(topic);
+    const bool subscribed = group.membership().subscribes(topic);
     for (const auto& [index, offset] : partitions) {
-      if (!subscribed && expired(group.membership, offset, retention, turn.wall) &&
+      if (!subscribed && expired(group.membership(), offset, retention, turn.wall) &&
           staged.of(group.id(), topic, index).empty()) {
         turn.records.emplace_back(OffsetRecord{group.id(), topic, index});
         ++removed;
@@ -68,8 +74,8 @@ void remove_expired(const Group& group, const StagedOffsets& staged, Millis rete
   }
   if (removed > 0)
     turn.notes.push_back(fmt::format("Group {} loses {} expired offset(s)", group.id(), removed));
-  if (!kept && group.membership.empty() && !group.membership.expects_members()) {
-    turn.records.emplace_back(GroupRecord{group.id()});
+  if (!kept && group.membership().empty() && !group.membership().expects_members()) {
+    remove_itself(group, turn);
   }
 }
 

@@ -79,6 +79,8 @@ struct BrokerConfig {
   Millis group_max_session_timeout{};
   Millis group_initial_rebalance_delay{};
   std::int32_t group_max_size{};
+  std::int32_t group_consumer_max_size{};
+  Millis group_consumer_assignment_interval{};
 
   std::int64_t journal_max_bytes{};             // daftar.journal.max.bytes
   std::int32_t event_loops{};                   // num.network.threads; 0 means one for each core allowed.

@@ -9,6 +9,7 @@
 #include "daftar/config/values.h"
 #include "daftar/group/caller.h"
 #include "daftar/partition/topics.h"
+#include "daftar/protocol/consumer_group.h"
 #include "daftar/protocol/group_admin.h"
 #include "daftar/protocol/membership.h"
 #include "daftar/protocol/offsets.h"
@@ -43,6 +44,11 @@ class Coordinator {
   replay::Held<protocol::LeaveGroupResponse> leave(const protocol::LeaveGroupRequest& request,
                                                    std::int16_t version);
 
+  // All that a member of a KIP-848 group sends, from joining to leaving.
+  replay::Held<protocol::ConsumerGroupHeartbeatResponse> heartbeat(
+      const Caller& caller, const protocol::ConsumerGroupHeartbeatRequest& request,
+      const config::GroupConfig& group_config);
+
   replay::Held<protocol::OffsetCommitResponse> commit_offsets(const protocol::OffsetCommitRequest& request,
                                                               std::int16_t version);
   replay::Held<protocol::OffsetFetchResponse> fetch_offsets(const protocol::OffsetFetchRequest& request,
@@ -60,10 +66,12 @@ class Coordinator {
   replay::Held<protocol::ListGroupsResponse> list_groups(const protocol::ListGroupsRequest& request) const;
   replay::Held<protocol::DescribeGroupsResponse> describe_groups(
       const protocol::DescribeGroupsRequest& request, std::int16_t version) const;
+  replay::Held<protocol::ConsumerGroupDescribeResponse> describe_groups(
+      const protocol::ConsumerGroupDescribeRequest& request) const;
   replay::Held<protocol::DeleteGroupsResponse> delete_groups(const protocol::DeleteGroupsRequest& request);
 
-  // Deletes every group's offsets for a topic. Call it once `topics` no longer finds the topic, and before
-  // the name can be used again.
+  // Deletes every group's offsets for a topic, and has KIP-848 members give it up. Call it once `topics` no
+  // longer finds the topic, and before the name can be used again.
   Ticket topic_deleted(std::string_view name);
   // Rebalances the consumer groups that subscribe to a topic which was just created or given more partitions,
   // unless their assignment already has all of it.

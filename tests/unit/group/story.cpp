@@ -1,6 +1,6 @@
 #include "story.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "daftar/base/log.h"
 
@@ -26,6 +26,30 @@ void fulfil(Awaited<Response>& awaited, Response response, Ticket ticket) {
   EXPECT_EQ(++awaited.calls, 1);
   awaited.response = std::move(response);
   awaited.ticket = ticket;
+}
+
+std::string text_of(const protocol::ConsumerGroupDescribeResponse::Assignment& assignment) {
+  std::string text;
+  for (const auto& topic : assignment.topic_partitions) {
+    text += fmt::format("{}:{} ", topic.topic_name, fmt::join(topic.partitions, ","));
+  }
+  return text;
+}
+
+// What its members hold must always last. Its epoch and target must if it has settled.
+void draw(const protocol::ConsumerGroupDescribeResponse::Group& group,
+          std::map<std::string, std::string>& rows) {
+  std::string& holdings = rows[group.group_id + " holdings"];
+  std::string settled = fmt::format("{} {} {}", group.group_state, group.group_epoch, group.assignor_name);
+  for (const auto& m : group.members) {
+    holdings += fmt::format("[{} {} {} {} {} {} {} /{}/ {}]", m.member_id, m.instance_id.value_or("-"),
+                            m.rack_id.value_or("-"), m.member_epoch, m.client_id, m.client_host,
+                            fmt::join(m.subscribed_topic_names, ","), m.subscribed_topic_regex.value(),
+                            text_of(m.assignment));
+    settled += fmt::format(" [{}]", text_of(m.target_assignment));
+  }
+  if (group.group_state == "Stable" || group.group_state == "Empty")
+    rows[group.group_id + " members"] = settled;
 }
 
 }  // namespace
@@ -57,7 +81,8 @@ GroupStory::GroupStory(std::size_t shards, std::uint64_t seed)
              .offset_metadata_max_bytes = 4096,
              .group_min_session_timeout = 6s,
              .group_max_session_timeout = 30min,
-             .group_max_size = 1000},
+             .group_max_size = 1000,
+             .group_consumer_max_size = 10'000},
       logs(shards) {
   logging::set_level(logging::Level::kWarn);
   make_topic("orders", 3);
@@ -190,6 +215,10 @@ std::map<std::string, std::string> GroupStory::picture() {
         offsets += fmt::format("{}-{}={},{},{} ", topic.name, p.partition_index, raw(p.committed_offset),
                                raw(p.committed_leader_epoch), p.metadata.value());
       }
+    }
+    if (listing.group_type == "consumer") {
+      draw(groups->describe_groups({{listing.group_id}}).reply.groups.at(0), rows);
+      continue;
     }
     if (listing.group_state.ends_with("Rebalance")) continue;
     const auto group = describe(listing.group_id);

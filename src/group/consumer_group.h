@@ -1,0 +1,91 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "beat.h"
+#include "consumer_roster.h"
+#include "deadlines.h"
+#include "membership.h"
+#include "reconcile.h"
+#include "target.h"
+
+namespace daftar::group {
+
+// The membership of a group under the protocol of KIP-848. The group's epoch rises with each change of
+// members, subscriptions or topics. The broker then computes a target, and each member moves towards it in
+// its own time.
+//
+// The epoch and the roster are durable, and they alone keep a partition from having two owners: it is given
+// only while no stored holding has it. The target is soft state. A restart computes it afresh from the
+// holdings, which leaves a settled group as it was.
+class ConsumerGroup final : public Membership {
+ public:
+  using Response = protocol::ConsumerGroupHeartbeatResponse;
+
+  // `id` must outlive the group.
+  explicit ConsumerGroup(std::string_view id) : id_(id) {}
+
+  void apply_epoch(std::int32_t epoch) { epoch_ = epoch; }
+  void apply(const ProfileRecord& record) { roster_.apply(record); }
+  void apply(const HoldingRecord& record) { roster_.apply(record); }
+
+  // Stores a group that is new.
+  void found(Turn& turn) const { turn.records.emplace_back(EpochRecord{id_, epoch_}); }
+  // Once, after replay. Each member has a whole session ahead of it.
+  void resume(const partition::Topics& topics, Turn& turn);
+
+  // A heartbeat takes two turns, so that the assignor sees the member as it is stored. The first takes in
+  // what the member says of itself, or lets it go. The second moves it on and answers.
+  Result<> enrol(Beat& beat, Turn& turn);
+  Result<Response> answer(const Beat& beat, Turn& turn);
+
+  protocol::ConsumerGroupDescribeResponse::Group description(const partition::Topics& topics) const;
+
+  bool empty() const override { return roster_.members().empty(); }
+  bool expects_members() const override { return false; }
+  bool consumes() const override { return true; }
+  bool subscribes(std::string_view topic) const override { return roster_.subscriptions().covers(topic); }
+  std::optional<Timestamp> retention_start(Timestamp committed_at) const override { return committed_at; }
+  protocol::ListGroupsResponse::Group listing() const override;
+  ErrorCode admit_commit(const Offer& offer, Turn& turn) override;
+  ErrorCode admit_fetch(const std::optional<std::string>& member, std::int32_t epoch) const override;
+  void leave(std::span<protocol::LeaveGroupResponse::Member> leavers, Turn& turn) override;
+  void topic_changed(std::string_view topic, std::int32_t partitions, Turn& turn) override;
+  Instant next_deadline() const override { return std::min(sessions_.next(), revocations_.next()); }
+  void tick(Turn& turn) override;
+
+ private:
+  static constexpr std::int32_t kFirstEpoch = 1;
+
+  // consumer_heartbeat.cpp
+  Result<> let_go(const Beat& beat, Turn& turn);
+  Result<const Consumer*> seat_for(const Beat& beat) const;
+  Result<const Consumer*> recognise(const Beat& beat) const;
+  void take_over(const Consumer& old, std::string_view successor, Turn& turn);
+  bool take_topic_changes(const partition::Topics& topics);
+  void retarget(const Beat& beat, const Turn& turn);
+
+  // consumer_group.cpp
+  Result<const Consumer*> identify(std::string_view member, const std::optional<std::string>& instance) const;
+  Goal goal_of(const Consumer& member) const { return {target_epoch_, target_.of(member.id)}; }
+  std::string_view state_name() const;
+  std::int32_t raise_epoch(Turn& turn) const;
+  void await_revocation(const Consumer& member, const Holding& holding, const Turn& turn);
+  void forget(const Consumer& member, Turn& turn);
+  void dismiss(const Consumer& member, std::string_view why, Turn& turn);
+  void close_ranks(std::size_t dismissed, Turn& turn);
+
+  std::string_view id_;
+  std::int32_t epoch_ = kFirstEpoch;
+  ConsumerRoster roster_;
+
+  Target target_;
+  std::int32_t target_epoch_ = kFirstEpoch;
+  Instant next_target_at_ = Instant::min();  // Spaces out the assignor's runs while many members join.
+  SubscriptionIndex::Names changed_topics_;  // Since the last heartbeat.
+  Deadlines sessions_;                       // By member id.
+  Deadlines revocations_;
+};
+
+}  // namespace daftar::group

@@ -40,13 +40,13 @@ class Groups {
   Groups(std::int64_t count, std::int64_t size) {
     logging::set_level(logging::Level::kWarn);
     topics_.serve("order-events-by-customer", surroundings_.uuid(), 3, {});
-    const auto config = std::make_shared<const config::BrokerConfig>(config::default_broker_config());
+    auto config = std::make_shared<const config::BrokerConfig>(config::default_broker_config());
     std::vector<std::unique_ptr<replay::StateLog>> logs(
         static_cast<std::size_t>(config->offsets_topic_num_partitions));
     for (auto& log : logs) log = std::make_unique<DiscardingLog>();
     coordinator = std::make_unique<Coordinator>(
         Environment{surroundings_, surroundings_, surroundings_, surroundings_, surroundings_},
-        [config] { return config; }, topics_, std::move(logs));
+        [config]() mutable { return config; }, topics_, std::move(logs));
     for (std::int64_t i = 0; i < count; ++i) form(fmt::format("order-confirmation-{}", i), size);
   }
 

@@ -1,6 +1,5 @@
 #include "slab_pool.h"
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -9,6 +8,13 @@
 #include <new>
 
 #include "daftar/base/buffer.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, size)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, size)
+#endif
 
 namespace daftar {
 namespace {
@@ -56,7 +62,8 @@ void SlabPool::add_slab(Slabs& to, std::size_t piece_size) {
   if (slab.piece_size == piece_size) return;
   slab.piece_size = piece_size;
   slab.free.clear();
-  for (std::size_t end = size; end > 0; end -= piece_size) slab.free.push_back(slab.memory + end - piece_size);
+  for (std::size_t end = size; end > 0; end -= piece_size)
+    slab.free.push_back(slab.memory + end - piece_size);
 }
 
 SlabPool::Piece SlabPool::take(std::size_t piece_size) {

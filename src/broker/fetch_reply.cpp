@@ -1,6 +1,7 @@
 #include "fetch_reply.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace daftar::broker {
 namespace {
@@ -70,6 +71,7 @@ FetchResponse::Partition FetchReply::answer(const FetchSet::Entry& entry,
 
 FetchResponse FetchReply::finish(FetchSet& set) && {
   FetchResponse response;
+  const FetchSet::TopicName* listed = nullptr;
   std::vector<std::size_t> starved;
   std::vector<std::size_t> served;
   for (std::size_t i = 0; i < results_.size(); ++i) {
@@ -87,9 +89,7 @@ FetchResponse FetchReply::finish(FetchSet& set) && {
     entry.reported = result ? std::optional{result->watermarks} : std::nullopt;
 
     auto& topics = response.responses;
-    if (topics.empty() || topics.back().topic != entry.topic || topics.back().topic_id != entry.topic_id) {
-      topics.push_back({entry.topic, entry.topic_id});
-    }
+    if (std::exchange(listed, entry.topic) != entry.topic) topics.push_back({listed->second, listed->first});
     topics.back().partitions.push_back(answer(entry, std::move(result)));
   }
   // Those that got no room this time go first next time.

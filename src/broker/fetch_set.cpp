@@ -24,13 +24,16 @@ void FetchSet::bind(Entry& entry, const partition::TopicPtr& topic, bool by_id) 
 
 void FetchSet::forget(const protocol::FetchRequest& request) {
   for (const auto& named : request.forgotten_topics_data) {
+    const auto topic = places_.find({named.topic_id, named.topic});
+    if (topic == places_.end()) continue;
     for (const std::int32_t index : named.partitions) {
-      const auto found = places_.extract({named.topic_id, named.topic, index});
+      const auto found = topic->second.extract(index);
       if (!found) continue;
       unwatch(entries_[found.mapped()]);
       entries_[found.mapped()] = {.forgotten = true};
       free_places_.push_back(found.mapped());
     }
+    if (topic->second.empty()) places_.erase(topic);
   }
   std::erase_if(candidates_, [this](std::size_t place) { return entries_[place].forgotten; });
 }
@@ -38,16 +41,18 @@ void FetchSet::forget(const protocol::FetchRequest& request) {
 void FetchSet::update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics) {
   const bool is_new = entries_.empty();
   for (const auto& named : request.topics) {
+    if (named.partitions.empty()) continue;
+    auto& [name, places] = *places_.try_emplace({named.topic_id, named.topic}).first;
     for (const auto& asked : named.partitions) {
       const std::size_t unused = free_places_.empty() ? entries_.size() : free_places_.back();
-      const auto [found, added] = places_.try_emplace({named.topic_id, named.topic, asked.partition}, unused);
+      const auto [found, added] = places.try_emplace(asked.partition, unused);
       if (added) {
         if (unused == entries_.size()) {
           entries_.emplace_back();
         } else {
           free_places_.pop_back();
         }
-        entries_[unused] = {.topic = named.topic, .topic_id = named.topic_id};
+        entries_[unused] = {.topic = &name};
       }
       entries_[found->second].asked = asked;
       nominate(found->second);
@@ -57,12 +62,12 @@ void FetchSet::update(const protocol::FetchRequest& request, bool by_id, const p
   take_news();
 
   // A name may have come to mean another topic, or a missing one may have been made.
+  const TopicName* name = nullptr;
   partition::TopicPtr topic;
   for (const std::size_t place : candidates_) {
     Entry& entry = entries_[place];
-    if (!topic || (by_id ? topic->id != entry.topic_id : topic->name != entry.topic)) {
-      topic = by_id ? topics.find(entry.topic_id) : topics.find(entry.topic);
-    }
+    if (std::exchange(name, entry.topic) != entry.topic)
+      topic = by_id ? topics.find(name->first) : topics.find(name->second);
     bind(entry, topic, by_id);
   }
 }

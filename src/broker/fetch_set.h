@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "daftar/partition/partition.h"
@@ -19,9 +19,11 @@ namespace daftar::broker {
 // One thread at a time, apart from `wake`, which the journal's writer calls.
 class FetchSet final : private storage::Watcher {
  public:
+  // A topic as the client names it: by id or by name, with the other empty.
+  using TopicName = std::pair<TopicId, std::string>;
+
   struct Entry {
-    std::string topic;
-    TopicId topic_id;
+    const TopicName* topic = nullptr;  // Shared by its partitions, since a name may be long.
     protocol::FetchRequest::Partition asked;
     std::shared_ptr<partition::Partition> partition;  // Null while there is no such partition.
     ErrorCode missing = ErrorCode::kNone;             // Why not.
@@ -39,7 +41,7 @@ class FetchSet final : private storage::Watcher {
 
   // Adds and updates the request's partitions, which become candidates, and drops those that it forgets.
   void update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics);
-  std::size_t size() const { return places_.size(); }
+  std::size_t size() const { return entries_.size() - free_places_.size(); }
 
   // Those that may have something to say, in the order in which they should get room in a reply.
   const std::vector<std::size_t>& candidates() const { return candidates_; }
@@ -64,7 +66,7 @@ class FetchSet final : private storage::Watcher {
   const Task on_news_;
   std::vector<Entry> entries_;
   std::vector<std::size_t> free_places_;
-  std::map<std::tuple<TopicId, std::string, std::int32_t>, std::size_t> places_;
+  std::map<TopicName, std::map<std::int32_t, std::size_t>> places_;
   std::vector<std::size_t> candidates_;
 
   std::mutex news_mutex_;

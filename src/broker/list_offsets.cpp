@@ -61,17 +61,18 @@ Response::Partition answer(const partition::TopicPtr& topic, const Request::Part
 Response answer(const partition::Topics& topics, const Request& request, std::int16_t version) {
   const auto isolation =
       partition::Isolation{request.isolation_level == protocol::IsolationLevel::kReadCommitted};
-  std::map<std::pair<std::string_view, std::int32_t>, int> times_named;
+  std::map<std::string_view, std::map<std::int32_t, int>> times_named;
   for (const Request::Topic& named : request.topics) {
-    for (const Request::Partition& asked : named.partitions)
-      ++times_named[{named.name, asked.partition_index}];
+    auto& counts = times_named[named.name];
+    for (const Request::Partition& asked : named.partitions) ++counts[asked.partition_index];
   }
   Response response;
   for (const Request::Topic& named : request.topics) {
     const partition::TopicPtr topic = topics.find(named.name);
     auto& answers = response.topics.emplace_back(Response::Topic{named.name}).partitions;
+    auto& counts = times_named[named.name];
     for (const Request::Partition& asked : named.partitions) {
-      const int times = std::exchange(times_named[{named.name, asked.partition_index}], 0);
+      const int times = std::exchange(counts[asked.partition_index], 0);
       if (times == 1) answers.push_back(answer(topic, asked, isolation, version));
       if (times > 1) answers.push_back({asked.partition_index, ErrorCode::kInvalidRequest});
     }

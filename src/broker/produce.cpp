@@ -13,6 +13,9 @@ namespace {
 using protocol::ProduceRequest;
 using protocol::ProduceResponse;
 
+// One request may keep its loop inflating only so long. The client sends the rest again.
+constexpr std::size_t kMostInflatedBytes = 256 * kMiB;
+
 constexpr std::int16_t kZstdFrom = 7;
 constexpr std::int16_t kStorageErrorFrom = 4;
 constexpr std::int16_t kAbortableFrom = 11;
@@ -54,6 +57,11 @@ record::ProduceRules rules_for(const config::TopicConfig& config, std::int16_t v
   return rules;
 }
 
+std::optional<record::Batch> unchecked(const ProduceRequest::Partition& data) {
+  if (!data.records || data.records->bytes.size() < record::BatchHeader::kSize) return std::nullopt;
+  return record::Batch::view(data.records->bytes);
+}
+
 // The part of a request that goes to one topic.
 class TopicWriter {
  public:
@@ -63,25 +71,19 @@ class TopicWriter {
     if (topic_) rules_ = rules_for(topic_->config, call.version, now);
   }
 
-  // A KIP-890 producer adds a partition to its transaction by writing to it. If that fails, so will the
-  // write.
-  void join_transaction(const ProduceRequest::Topic& named) {
-    if (!request_.transactional_id || call_.version < kJoinsTransactionFrom) return;
-    std::vector<txn::TopicPartition> partitions;
-    txn::Claim claim;
+  // Adds the partitions that get a transactional batch, and notes whose it is.
+  void list_transactional(const ProduceRequest::Topic& named, txn::Claim& claim,
+                          std::vector<txn::TopicPartition>& partitions) const {
     for (const ProduceRequest::Partition& data : named.partition_data) {
-      if (!data.records || data.records->bytes.size() < record::BatchHeader::kSize || !target(data.index))
-        continue;
-      const auto header = record::BatchHeader::read(data.records->bytes.data());
-      if (!header.has(record::BatchHeader::kTransactional)) continue;
-      claim = claim_of(header);
+      const std::optional<record::Batch> batch = unchecked(data);
+      if (!batch || !batch->header.has(record::BatchHeader::kTransactional) || !target(data.index)) continue;
+      claim = claim_of(batch->header);
       partitions.push_back({topic_->name, data.index});
     }
-    if (partitions.empty() || !call_.services.store.has_room_for_state()) return;
-    call_.take(call_.services.transactions.add(claim, partitions));
   }
 
-  ProduceResponse::Partition write(const ProduceRequest::Partition& data) {
+  ProduceResponse::Partition write(const ProduceRequest::Partition& data, std::size_t& inflated) {
+    rules_.inflated_bytes = &inflated;
     ProduceResponse::Partition answer{.index = data.index};
     std::vector<record::RecordFault> faults;
     if (auto appended = append(data, faults)) {
@@ -118,6 +120,10 @@ class TopicWriter {
                                      std::vector<record::RecordFault>& faults) {
     const auto partition = target(data.index);
     if (!partition) return refusal_of(partition);
+    if (const auto batch = *rules_.inflated_bytes > kMostInflatedBytes ? unchecked(data) : std::nullopt) {
+      const Refusal later{ErrorCode::kRequestTimedOut, "the request's earlier batches inflate to too much"};
+      return (*partition)->append(*batch, topic_->config, rules_.now, call_.ticket, {.not_now = later});
+    }
     const auto checked =
         record::check_produced(data.records ? data.records->bytes : ByteView{}, rules_, faults);
     if (!checked) return refusal_of(checked);
@@ -125,9 +131,10 @@ class TopicWriter {
     if (std::cmp_greater(batch.header.size(), topic_->config.segment_bytes)) {
       return refuse(ErrorCode::kRecordListTooLarge, "the batch is larger than the topic's segment.bytes");
     }
-    const partition::Admission admission{.has_room =
-                                             call_.services.store.has_room_for_records(batch.header.size())};
-    if (batch.header.has(record::BatchHeader::kTransactional) && admission.has_room) {
+    partition::Admission admission;
+    if (!call_.services.store.has_room_for_records(batch.header.size())) {
+      admission.not_now = Refusal{ErrorCode::kKafkaStorageError, "the broker's data volume is full"};
+    } else if (batch.header.has(record::BatchHeader::kTransactional)) {
       return append_in_transaction(**partition, data.index, batch);
     }
     return (*partition)->append(batch, topic_->config, rules_.now, call_.ticket, admission);
@@ -164,19 +171,32 @@ class TopicWriter {
   record::ProduceRules rules_;
 };
 
+// A KIP-890 producer adds a partition to its transaction by writing to it. If that fails, so will the write.
+void join_transaction(Call& call, const ProduceRequest& request, Timestamp now) {
+  txn::Claim claim;
+  std::vector<txn::TopicPartition> partitions;
+  for (const ProduceRequest::Topic& topic : request.topic_data) {
+    TopicWriter{call, request, topic, now}.list_transactional(topic, claim, partitions);
+  }
+  if (!partitions.empty() && call.services.store.has_room_for_state())
+    call.take(call.services.transactions.add(claim, partitions));
+}
+
 }  // namespace
 
 ProduceResponse handle(Call& call, const ProduceRequest& request) {
   const Timestamp now = call.services.environment.clock.wall();
+  if (request.transactional_id && call.version >= kJoinsTransactionFrom) join_transaction(call, request, now);
+  std::size_t inflated = 0;
   ProduceResponse response;
   response.responses.reserve(request.topic_data.size());
   for (const ProduceRequest::Topic& topic : request.topic_data) {
     TopicWriter writer{call, request, topic, now};
-    writer.join_transaction(topic);
     auto& answers = response.responses.emplace_back(ProduceResponse::Topic{topic.name, topic.topic_id})
                         .partition_responses;
     answers.reserve(topic.partition_data.size());
-    for (const ProduceRequest::Partition& data : topic.partition_data) answers.push_back(writer.write(data));
+    for (const ProduceRequest::Partition& data : topic.partition_data)
+      answers.push_back(writer.write(data, inflated));
   }
   return response;
 }

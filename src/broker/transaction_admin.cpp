@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "daftar/partition/partition.h"
@@ -20,6 +21,13 @@ using protocol::DescribeTransactionsResponse;
 constexpr auto kStateNames =
     std::to_array<std::string_view>({"Empty", "Ongoing", "CompleteCommit", "CompleteAbort", "PrepareCommit",
                                      "PrepareAbort", "PrepareEpochFence", "Dead"});
+
+ErrorCode write_marker_for_admin(Call& call, const txn::TopicPartition& where, const record::Marker& marker) {
+  if (!call.services.store.has_room_for_records(0)) return ErrorCode::kKafkaStorageError;
+  const Result<Ticket> written = write_marker(call.services, where, marker);
+  call.hold_until(written.value_or(Ticket{}));
+  return written ? ErrorCode::kNone : written.error().code;
+}
 
 DescribeProducersResponse::Partition describe_producers(Call& call, const partition::TopicPtr& topic,
                                                         std::int32_t index) {
@@ -55,9 +63,9 @@ DescribeTransactionsResponse::Transaction describe_transaction(Call& call, const
 }  // namespace
 
 protocol::WriteTxnMarkersResponse handle(Call& call, const protocol::WriteTxnMarkersRequest& request) {
-  const auto together = call.services.store.together();
   protocol::WriteTxnMarkersResponse response;
   for (const auto& asked : request.markers) {
+    const auto together = call.services.store.together();
     const record::Marker marker{asked.producer_id, asked.producer_epoch,
                                 asked.transaction_result ? record::Outcome::kCommit : record::Outcome::kAbort,
                                 asked.coordinator_epoch};
@@ -65,10 +73,11 @@ protocol::WriteTxnMarkersResponse handle(Call& call, const protocol::WriteTxnMar
         response.markers.emplace_back(protocol::WriteTxnMarkersResponse::Marker{asked.producer_id}).topics;
     for (const auto& named : asked.topics) {
       answers.push_back({named.name});
-      for (const std::int32_t index : named.partition_indexes) {
-        const Result<Ticket> written = write_marker(call.services, {named.name, index}, marker);
-        call.hold_until(written.value_or(Ticket{}));
-        answers.back().partitions.push_back({index, written ? ErrorCode::kNone : written.error().code});
+      txn::TopicPartition where{named.name};
+      for (const std::int32_t index :
+           std::set(named.partition_indexes.begin(), named.partition_indexes.end())) {
+        where.partition = index;
+        answers.back().partitions.push_back({index, write_marker_for_admin(call, where, marker)});
       }
     }
   }
@@ -77,12 +86,13 @@ protocol::WriteTxnMarkersResponse handle(Call& call, const protocol::WriteTxnMar
 
 DescribeProducersResponse handle(Call& call, const protocol::DescribeProducersRequest& request) {
   DescribeProducersResponse response;
-  std::set<std::pair<std::string_view, std::int32_t>> seen;  // Or a small request could ask for a vast reply.
+  std::map<std::string_view, std::set<std::int32_t>> seen;  // Or a small request could ask for a vast reply.
   for (const auto& named : request.topics) {
     const partition::TopicPtr topic = call.services.topics.find(named.name);
     response.topics.push_back({named.name});
+    auto& indexes = seen[named.name];
     for (const std::int32_t index : named.partition_indexes) {
-      if (seen.emplace(named.name, index).second)
+      if (indexes.insert(index).second)
         response.topics.back().partitions.push_back(describe_producers(call, topic, index));
     }
   }

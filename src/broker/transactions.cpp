@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "daftar/catalog/catalog.h"
 #include "daftar/group/coordinator.h"
@@ -86,7 +87,9 @@ protocol::InitProducerIdResponse handle(Call& call, const protocol::InitProducer
 AddResponse handle(Call& call, const AddRequest& request) {
   if (call.version < AddRequest::kBatchedFrom) return {.topics = add_partitions(call, request.transaction)};
   AddResponse response;
+  std::set<std::string_view> seen;  // Each addition stores all of its transaction's partitions again.
   for (const AddRequest::Transaction& asked : request.transactions) {
+    if (!seen.insert(asked.transactional_id).second) continue;
     response.transactions.push_back({asked.transactional_id, add_partitions(call, asked)});
   }
   return response;

@@ -58,9 +58,9 @@ Result<Appended> Partition::append(record::Batch batch, const config::TopicConfi
   if (!original) return refusal_of(original);
   if (*original)
     return Appended{(*original)->base_offset, (*original)->max_timestamp, state->committed_start};
-  if (!admission.has_room) {
+  if (admission.not_now) {
     producers_of(*state).hold_place(batch.header, now);
-    return refuse(ErrorCode::kKafkaStorageError, "the broker's data volume is full");
+    return tl::unexpected{*admission.not_now};
   }
   ticket = std::max(ticket, store(*state, batch, config, now));
   return Appended{batch.header.base_offset, batch.header.max_timestamp, state->committed_start};
@@ -82,6 +82,7 @@ Result<> Partition::end_transaction(const record::Marker& marker, const config::
     }
   }
   ticket = std::max(ticket, store(*state, batch, config, now));
+  watermarks_of(*state);  // It forgets settled transactions, which no reader may ever make it do.
   return {};
 }
 

@@ -41,7 +41,7 @@ class Decoder : public Wire<Decoder> {
 
   template <class Struct>
   void field(std::optional<Struct>& value) {
-    in_.read<std::int8_t>() < 0 ? value.reset() : field(value.emplace());
+    in_.read<std::int8_t>() < 0 ? value.reset() : field(value.emplace(Struct{}));
   }
 
   template <class Struct>

@@ -22,8 +22,6 @@ concept Tagged = requires(Wire& wire, Struct& value) { Struct::tags(wire, value)
 template <class Direction>
 class Wire {
  public:
-  Wire(std::int16_t version, bool flexible) : version_(version), flexible_(flexible) {}
-
   std::int16_t version() const { return version_; }
   bool flexible() const { return flexible_; }
 
@@ -40,6 +38,9 @@ class Wire {
   }
 
  private:
+  friend Direction;
+  Wire(std::int16_t version, bool flexible) : version_(version), flexible_(flexible) {}
+
   std::int16_t version_;
   bool flexible_;
 };

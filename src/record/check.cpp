@@ -195,7 +195,10 @@ Result<CheckedBatch> check_produced(ByteView records, const ProduceRules& rules,
   try {
     Scratch scratch;
     const std::size_t limit = std::min(rules.max_inflated_bytes, RecordReader::kMaxInflatedBytes);
+    const bool metered = rules.inflated_bytes != nullptr && sent.header.codec() != Codec::kNone;
+    if (metered) *rules.inflated_bytes += limit;  // All that a failure may have cost.
     const ByteView plain = decompress(sent.header.codec(), sent.body, limit, scratch.buffer());
+    if (metered) *rules.inflated_bytes -= limit - plain.size();
     Faults found{faults};
     const Timestamp latest = walk(sent.header, plain, rules, found);
     if (found.refusal()) return tl::unexpected{*found.refusal()};

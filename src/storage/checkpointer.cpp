@@ -14,7 +14,9 @@ constexpr std::size_t kSyncHelpers = 2;
 SavedLog save(const Log& log, const LogState& state) {
   SavedLog saved{log.id(), log.name(), state.start, state.end, state.cleaned_end, state.revision};
   saved.segments.reserve(state.segments.size());
-  for (const SegmentPtr& segment : state.segments) saved.segments.push_back(segment->info);
+  for (const SegmentPtr& segment : state.segments) {
+    if (segment->info.end > state.start) saved.segments.push_back(segment->info);
+  }
   ByteWriter out{saved.derived};
   state.derived->save(out);
   return saved;
@@ -61,8 +63,9 @@ void Checkpointer::note_logs(const JournalMark& mark) {
     attempt->checkpoint.logs.push_back(save(*log, *state));
     for (const SegmentPtr& segment : state->segments) {
       const SegmentInfo& info = segment->info;
-      if (segment->checkpointed < info.size)
-        attempt->dirty.push_back({log, segment, info.size, info.index_entries});
+      // One that is wholly below the start need never be written, which lets a trim free a full volume.
+      auto& list = info.end > state->start ? attempt->dirty : attempt->trimmed;
+      if (segment->checkpointed < info.size) list.push_back({log, segment, info.size, info.index_entries});
     }
   }
   const Ticket synced = context_.journal.sync_point();
@@ -81,8 +84,12 @@ void Checkpointer::store(Attempt& attempt) {
   if (stored) {
     for (const Dirty& each : attempt.dirty) {
       each.log->directory().save_index(*each.segment, each.index_entries);
-      const Log::Lock state = each.log->lock();
-      each.segment->checkpointed = each.size;
+    }
+    for (const auto* list : {&attempt.dirty, &attempt.trimmed}) {
+      for (const Dirty& each : *list) {
+        const Log::Lock state = each.log->lock();
+        each.segment->checkpointed = each.size;
+      }
     }
   }
   end(attempt, stored);
@@ -119,6 +126,7 @@ void Checkpointer::end(Attempt& attempt, bool stored) {
                                             [this, mark = attempt.checkpoint.mark] { note_logs(mark); });
   }
   attempt.dirty.clear();
+  attempt.trimmed.clear();
   hooks_.ended();
   for (OnCheckpoint& waiter : attempt.waiting) {
     context_.environment.workers.post([done = std::move(waiter), stored] { done(stored); });

@@ -47,6 +47,7 @@ class Checkpointer {
   struct Attempt {
     Checkpoint checkpoint;
     std::vector<Dirty> dirty;
+    std::vector<Dirty> trimmed;
     std::vector<OnCheckpoint> waiting;
   };
 

@@ -27,7 +27,8 @@ std::span<const SegmentPtr> ripe_segments(const LogState& state, const Compactio
 // The segment that replaces a run of others, as it is being written.
 class Output {
  public:
-  Output(std::shared_ptr<File> file, const SegmentInfo& empty) : file_(std::move(file)), info_(empty) {}
+  Output(Space& space, std::shared_ptr<File> file, const SegmentInfo& empty)
+      : space_(space), file_(std::move(file)), info_(empty) {}
 
   void add(const BatchFilter::Kept& kept) {
     if (kept.bytes.empty()) return;
@@ -35,7 +36,11 @@ class Output {
       index_.push_back(*entry);
     info_.next_horizon = std::min(info_.next_horizon, kept.horizon);
     unwritten_.append(kept.bytes);
-    if (unwritten_.size() >= kWriteSize) flush();
+    if (unwritten_.size() < kWriteSize) return;
+    // A small output may use the headroom, so that the offsets topic still shrinks on a full volume.
+    if (!space_.has_room(unwritten_.size()))
+      throw IoError(std::make_error_code(std::errc::no_space_on_device));
+    flush();
   }
 
   void cover(const SegmentInfo& input) {
@@ -45,6 +50,8 @@ class Output {
 
   void flush() {
     file_->write(info_.size - unwritten_.size(), std::array{ByteView{unwritten_}});
+    space_.promise(unwritten_.size());
+    space_.settle(unwritten_.size());
     unwritten_.clear();
   }
 
@@ -53,6 +60,7 @@ class Output {
   const std::vector<IndexEntry>& index() const { return index_; }
 
  private:
+  Space& space_;
   std::shared_ptr<File> file_;
   SegmentInfo info_;
   std::vector<IndexEntry> index_;
@@ -96,6 +104,7 @@ class Pass : public std::enable_shared_from_this<Pass> {
     {
       const Log::Lock state = log_->lock();
       for (const SegmentPtr& segment : ripe_segments(*state, policy_, stable_end_, now_)) {
+        if (segment->info.end <= state->start) continue;
         if (!segment->settled()) break;
         inputs_.push_back(segment);
       }
@@ -134,7 +143,7 @@ class Pass : public std::enable_shared_from_this<Pass> {
                             .leader_epoch = first.leader_epoch,
                             .created_at = first.created_at};
     auto file = log_->directory().create_cleaned(empty);
-    if (file) output_.emplace(std::move(file), empty);
+    if (file) output_.emplace(context_.space, std::move(file), empty);
     return output_.has_value();
   }
 

@@ -62,10 +62,11 @@ void Housekeeper::start_due_work() {
 void Housekeeper::write_behind() {
   const std::size_t before = context_.tail_memory;
   free_memory(Keep::kFollowed);
-  if (context_.tail_memory > context_.limits.tail_bytes / 2 * 3) free_memory(Keep::kNothing);
+  if (context_.tail_memory > context_.limits.tail_bytes) free_memory(Keep::kNothing);
   writing_behind_ = false;
-  // With nothing freed, what is left is not committed yet, and the end of its round will call again.
-  if (context_.tail_memory < before || context_.journal.queued_bytes() == 0) start_due_work();
+  // With nothing freed, what is left awaits a round or a checkpoint, whose end will call again.
+  if (context_.tail_memory < before) return start_due_work();
+  release_producers();
 }
 
 // A log that is being followed keeps the newer half of its tail, so that its readers stay off the disk.

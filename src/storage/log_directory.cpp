@@ -53,7 +53,7 @@ void LogDirectory::make() {
 void LogDirectory::write(Segment& segment, std::uint64_t size) {
   const std::scoped_lock lock{mutex_};
   const std::uint64_t from = segment.written;  // Changed only under both locks, so either will do to read it.
-  if (destroyed_ || size <= from) return;
+  if (size <= from || segment.file.retired()) return;
   make();
   write_range(*segment.file.open(from == 0 ? kCreate : FileSystem::IfMissing::kFail), segment, from, size);
   log_.context().space.settle(still_promised(segment, size));
@@ -95,7 +95,8 @@ void LogDirectory::write_committed() {
     const Log::Lock state = log_.lock();
     if (state->dropped) return;
     for (const SegmentPtr& segment : state->segments) {
-      if (segment->written < segment->committed) behind.emplace_back(segment, segment->committed);
+      if (segment->written < segment->committed && segment->info.end > state->committed_start)
+        behind.emplace_back(segment, segment->committed);
     }
   }
   for (const auto& [segment, size] : behind) write(*segment, size);
@@ -172,8 +173,15 @@ std::optional<std::vector<IndexEntry>> LogDirectory::read_index(const SegmentInf
   return decode_index(bytes, identity(info));
 }
 
+std::string LogDirectory::retire(Segment& segment) {
+  if (!segment.file.retired()) log_.context().space.settle(still_promised(segment, segment.info.size));
+  return segment.file.retire();
+}
+
 void LogDirectory::remove_files(Segment& segment) {
-  log_.context().file_system.remove(segment.file.retire());
+  const std::string file = retire(segment);
+  if (!made_) return;
+  log_.context().file_system.remove(file);
   log_.context().file_system.remove(path(index_name(segment.info.base)));
 }
 
@@ -220,8 +228,8 @@ void LogDirectory::discard_cleaned(const SegmentInfo& info) {
 void LogDirectory::install_cleaned(Segment& cleaned, std::span<const SegmentPtr> replaced) {
   const std::scoped_lock lock{mutex_};
   // The first keeps its names for the new segment, unless retention has taken that meanwhile.
-  const std::string first = replaced.front()->file.retire();
-  for (const SegmentPtr& segment : replaced) segment->file.retire();
+  const std::string first = retire(*replaced.front());
+  for (const SegmentPtr& segment : replaced) retire(*segment);
   if (destroyed_) return;
   if (!cleaned.file.rename(path(segment_name(cleaned.info.base)))) log_.context().file_system.remove(first);
   for (const SegmentPtr& segment : replaced.subspan(1)) remove_files(*segment);
@@ -234,10 +242,7 @@ void LogDirectory::destroy() {
   predecessor_.reset();
   if (!std::exchange(destroyed_, true)) {
     const std::vector<SegmentPtr> segments = std::exchange(log_.lock()->segments, {});
-    for (const SegmentPtr& segment : segments) {
-      segment->file.retire();
-      log_.context().space.settle(still_promised(*segment, segment->info.size));
-    }
+    for (const SegmentPtr& segment : segments) retire(*segment);
   }
   log_.context().file_system.remove(log_.name());
   removed_ = true;

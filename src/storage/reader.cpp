@@ -30,17 +30,19 @@ class Cursor {
 
   // From an index entry, moves to the first batch that ends after `offset`. False if interrupted.
   bool skip_to(Offset offset) {
-    if (expected_ >= offset) return true;
-    const std::uint64_t begin = position_;
-    const std::size_t size = std::min<std::uint64_t>(kIndexInterval + BatchHeader::kSize, size_ - begin);
+    // With a sound index, one window is enough.
     std::array<char, kIndexInterval + BatchHeader::kSize> window;
-    if (!copy({window.data(), size})) return false;
-    // A batch that starts beyond the window has an index entry of its own, so it is past `offset`.
-    while (position_ + BatchHeader::kSize <= begin + size) {
-      const auto header = BatchHeader::read(window.data() + (position_ - begin));
-      if (const char* fault = fault_in(header)) report(fault);
-      if (header.end_offset() > offset) break;
-      pass(header);
+    while (expected_ < offset && !done()) {
+      const std::uint64_t begin = position_;
+      const std::size_t size = std::min<std::uint64_t>(window.size(), size_ - begin);
+      if (size < BatchHeader::kSize) report("the segment ends inside a batch header");
+      if (!copy({window.data(), size})) return false;
+      while (position_ + BatchHeader::kSize <= begin + size) {
+        const auto header = BatchHeader::read(window.data() + (position_ - begin));
+        if (const char* fault = fault_in(header)) report(fault);
+        if (header.end_offset() > offset) return true;
+        pass(header);
+      }
     }
     return true;
   }
@@ -59,10 +61,18 @@ class Cursor {
       if (!slice) return std::nullopt;
     }
     slice->bytes = slice->bytes.substr(0, pass_sound_batches(slice->bytes, limit));
-    return slice;
+    return fitted(*slice);
   }
 
  private:
+  // A reply is bounded by the bytes that it carries, so it must not hold on to many more.
+  static Slice fitted(const Slice& slice) {
+    if (slice.bytes.empty()) return {};
+    if (slice.owner.capacity() <= std::max(kBlockSize, 4 * slice.bytes.size())) return slice;
+    const Buffer smaller{slice.bytes.size()};
+    return {smaller, {smaller.data(), slice.bytes.copy(smaller.data(), slice.bytes.size())}};
+  }
+
   std::optional<Slice> load(std::size_t size) {
     const Buffer buffer{size};
     if (!copy({buffer.data(), size})) return std::nullopt;

@@ -89,9 +89,12 @@ void check_id_file(Log& log, bool present) {
 }
 
 // Finishes a committed compaction, cuts off what was written but never committed, and removes dead files.
-void reconcile_files(Log& log, const PlannedLog& planned) {
+// Returns the segments that have lost bytes.
+std::set<Offset> reconcile_files(Log& log, const PlannedLog& planned) {
   FileSystem& file_system = log.context().file_system;
   LogDirectory& directory = log.directory();
+  file_system.make_directory(log.name());  // If it is lost, so are its segments, and each is reported.
+  std::set<Offset> cut_short;
   std::map<std::string, std::uint64_t> unclaimed;
   for (DirectoryEntry& entry : file_system.list(log.name()))
     unclaimed.emplace(std::move(entry.name), entry.size);
@@ -109,6 +112,8 @@ void reconcile_files(Log& log, const PlannedLog& planned) {
     if (size < planned.synced_size(segment)) {
       logging::error("{} is damaged: it has {} of its {} bytes, and reading the rest will fail",
                      directory.path(name), size, planned.synced_size(segment));
+      cut_short.insert(segment.base);
+      if (!file) file_system.open(directory.path(name), FileSystem::IfMissing::kCreate);
     } else if (size > planned.synced_size(segment)) {
       file_system.open(directory.path(name), kExisting)->truncate(planned.synced_size(segment));
     }
@@ -116,7 +121,12 @@ void reconcile_files(Log& log, const PlannedLog& planned) {
   for (const auto& [name, size] : unclaimed) {
     if (is_segment_file_name(name)) file_system.remove(directory.path(name));
   }
+  if (!cut_short.empty()) {
+    must_sync_directory(file_system, log.name());
+    must_sync_directory(file_system, "");
+  }
   directory.assume_made();
+  return cut_short;
 }
 
 // Loads the journal's part of a segment into its tail, and shows all its new batches to the log.
@@ -158,7 +168,8 @@ LogPtr restore(Context& context, const PlannedLog& planned, JournalFiles& journa
   if (ByteReader in{saved.derived}; !in.done()) derived->load(in);
   const auto log = std::make_shared<Log>(context, saved.id, saved.name, std::move(derived));
   log->directory().allow_writes();
-  if (needs_its_directory(planned)) reconcile_files(*log, planned);
+  const std::set<Offset> cut_short =
+      needs_its_directory(planned) ? reconcile_files(*log, planned) : std::set<Offset>{};
 
   std::vector<SegmentPtr> segments;
   for (const SegmentInfo& info : saved.segments) {
@@ -166,7 +177,8 @@ LogPtr restore(Context& context, const PlannedLog& planned, JournalFiles& journa
     if (const auto grown = planned.growth.find(info.base); grown != planned.growth.end()) {
       regrow(*log, segment, grown->second, journal);
     }
-    segment.sealed = &info != &saved.segments.back() || info.revision != 0 || segment.info.end <= saved.start;
+    segment.sealed = &info != &saved.segments.back() || info.revision != 0 ||
+                     segment.info.end <= saved.start || cut_short.contains(info.base);
   }
 
   const Log::Lock state = log->lock();

@@ -26,7 +26,7 @@ struct Watermarks {
 
 struct Admission {
   Producers::FirstSequence first_sequence = Producers::FirstSequence::kAny;
-  bool has_room = true;  // Without room, only a duplicate succeeds.
+  std::optional<Refusal> not_now;  // A retriable refusal for any batch but a duplicate.
 };
 
 struct Appended {

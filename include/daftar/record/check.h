@@ -17,6 +17,7 @@ namespace daftar::record {
 struct ProduceRules {
   std::size_t max_batch_bytes = std::numeric_limits<std::size_t>::max();     // As sent, and as stored.
   std::size_t max_inflated_bytes = std::numeric_limits<std::size_t>::max();  // Of a compressed batch.
+  std::size_t* inflated_bytes = nullptr;  // If set, it is raised by the work of inflating, successful or not.
   bool require_keys = false;
   bool allow_zstd = true;
 

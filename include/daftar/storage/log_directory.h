@@ -66,6 +66,7 @@ class LogDirectory {
   void make();
   void write_range(File& file, const Segment& segment, std::uint64_t from, std::uint64_t to);
   bool write_index(const SegmentInfo& info, std::span<const IndexEntry> entries, std::uint32_t first_slot);
+  std::string retire(Segment& segment);
   void remove_files(Segment& segment);
   std::uint32_t identity(const SegmentInfo& info) const;
 

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "daftar/partition/partition.h"
+#include "daftar/partition/topics.h"
 #include "daftar/protocol/list_offsets.h"
 #include "daftar/protocol/offsets.h"
 #include "daftar/protocol/topic_admin.h"
@@ -98,6 +100,45 @@ TEST_F(Acks, SequencesWrapToZero) {
   produce(client(), topic, batch_of({{"k", "a"}, {"k", "b"}}, header));
   header.base_sequence = 1;
   EXPECT_EQ(produce(client(), topic, batch_of({{"k", "c"}}, header)).base_offset, Offset{2});
+}
+
+TEST_F(Acks, ARequestThatInflatesToTooMuchIsFinishedByARetry) {
+  const TopicId topic = create_topic(client(), "t", 8);
+  const Bytes bomb =
+      batch_of({{"k", std::string(60 * kMiB, '0')}}, {.attributes = raw(record::Codec::kZstd)});
+  protocol::ProduceRequest request = produce_request(topic, 0, bomb);
+  for (std::int32_t index = 1; index < 8; ++index)
+    request.topic_data[0].partition_data.push_back({index, Slice{.bytes = bomb}});
+  const auto answers = client().call(request).responses.at(0).partition_responses;
+  EXPECT_EQ(answers.at(4).error, ErrorCode::kNone);
+  EXPECT_EQ(answers.at(5).error, ErrorCode::kRequestTimedOut);
+  EXPECT_EQ(produce(client(), topic, bomb, 5).base_offset, Offset{0});
+}
+
+TEST_F(Fetches, WatchedTailsOverTheBudgetDoNotKeepAWorkerBusy) {
+  constexpr std::int32_t kPartitions = 14;  // Each holds one 8 KiB chunk, which is a little over the budget.
+  const TopicId topic = create_topic(client(), "t", kPartitions);
+  auto waiting = fetch_request(topic, 0, Offset{0});
+  for (std::int32_t index = 1; index < kPartitions; ++index)
+    waiting.topics[0].partitions.push_back({.partition = index});
+  waiting.session_epoch = 0;
+  TestClient reader{broker};
+  reader.call(waiting);
+  for (std::int32_t index = 0; index < kPartitions; ++index)
+    produce(client(), topic, one(std::string(7000, 'x')), index);
+  int steps = 0;
+  while (steps < 1000 && broker.simulation().step()) ++steps;
+  EXPECT_LT(steps, 1000);
+}
+
+TEST_F(Fetches, AReadHoldsLittleMoreThanItReturns) {
+  const TopicId topic = create_topic(client(), "t");
+  produce(client(), topic, one("small"));
+  produce(client(), topic, one(std::string(900'000, 'x')));
+  const auto read =
+      broker.services().topics.find(topic)->find(0)->fetch(Offset{0}, {800'000}, storage::Wait::kForDisk);
+  EXPECT_EQ(records_in(read.value()->records.bytes).size(), 1);
+  EXPECT_EQ(read.value()->records.owner.capacity(), kBlockSize);
 }
 
 TEST_F(Fetches, OneWaitsForItsMinimumOrItsTimeout) {

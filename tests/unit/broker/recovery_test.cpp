@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "daftar/protocol/offsets.h"
+#include "daftar/protocol/topic_admin.h"
 #include "daftar/storage/store.h"
 #include "with_broker.h"
 
@@ -172,6 +173,47 @@ TEST_F(Recovery, AFirstBatchRefusedForSpaceIsNotOvertaken) {
   EXPECT_EQ(send(1), ErrorCode::kOutOfOrderSequenceNumber);
   EXPECT_EQ(send(0), ErrorCode::kNone);
   EXPECT_EQ(send(1), ErrorCode::kNone);
+}
+
+TEST_F(Recovery, APartitionGoesOnAfterItsFilesAreLost) {
+  for (const char* lost : {"t-0/00000000000000000000.log", "t-0"}) {
+    const Offset damaged = produce(client(), topic, one("lost")).base_offset;
+    ASSERT_TRUE(broker.checkpoint());
+    stop();
+    broker.disk.remove(lost);
+    broker.start();
+    const Offset next = produce(client(), topic, one("new")).base_offset;
+    ASSERT_TRUE(broker.checkpoint());
+    restart();
+    EXPECT_EQ(fetch(client(), topic, Offset{0}).error, ErrorCode::kCorruptMessage);
+    EXPECT_EQ(next, damaged + 1);
+    EXPECT_EQ(consume(client(), topic, next).size(), 1);
+  }
+}
+
+TEST_F(Recovery, AConsumerCanSeekPastADamagedBatchEvenWithTheIndexLost) {
+  for (int i = 0; i < 20; ++i) produce(client(), topic, one(std::string(10'000, 'x')));
+  ASSERT_TRUE(broker.checkpoint());
+  stop();
+  flip(kSegment, 25'000);
+  broker.disk.remove("t-0/00000000000000000000.idx");
+  broker.start();
+  EXPECT_EQ(fetch(client(), topic, Offset{2}).error, ErrorCode::kCorruptMessage);
+  EXPECT_EQ(records_in(fetch(client(), topic, Offset{15}).records.bytes).at(0).offset, Offset{15});
+}
+
+TEST_F(Recovery, DeletingRecordsFreesAVolumeThatIsTooFullToWriteThem) {
+  for (int i = 0; i < 40; ++i) produce(client(), topic, one(std::string(100'000, 'x')));
+  ASSERT_TRUE(broker.checkpoint());
+  for (int i = 0; i < 3; ++i) produce(client(), topic, one(std::string(10'000, 'x')));
+  broker.simulation().settle();
+  broker.disk.remove("reserve");
+  broker.disk.set_capacity(broker.disk.used());
+  ASSERT_FALSE(broker.checkpoint());
+  client().call(protocol::DeleteRecordsRequest{.topics = {{"t", {{0, kNoOffset}}}}});
+  pass(2s);
+  EXPECT_THAT(segments("t-0"), IsEmpty());
+  EXPECT_EQ(produce(client(), topic, one("a")).base_offset, Offset{43});
 }
 
 TEST_F(Recovery, ARecreatedTopicStartsEmpty) {

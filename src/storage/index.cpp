@@ -59,14 +59,14 @@ Bytes encode_index(std::span<const IndexEntry> entries, std::uint32_t first_slot
   return bytes;
 }
 
-std::optional<std::vector<IndexEntry>> decode_index(ByteView bytes, std::uint32_t identity) {
-  std::vector<IndexEntry> entries;
+std::vector<std::optional<IndexEntry>> decode_index(ByteView bytes, std::uint32_t identity) {
+  std::vector<std::optional<IndexEntry>> entries;
   entries.reserve(bytes.size() / kIndexEntrySize);
   ByteReader in{bytes};
   for (std::uint32_t slot = 0; in.rest().size() >= kIndexEntrySize; ++slot) {
     const std::uint32_t crc = crc32c(in.rest().substr(0, kChecked), identity + slot);
-    entries.push_back({in.read<Offset>(), in.read<std::uint64_t>(), in.read<Timestamp>()});
-    if (in.read<std::uint32_t>() != crc) return std::nullopt;
+    const IndexEntry entry{in.read<Offset>(), in.read<std::uint64_t>(), in.read<Timestamp>()};
+    entries.push_back(in.read<std::uint32_t>() == crc ? std::optional{entry} : std::nullopt);
   }
   return entries;
 }

@@ -12,6 +12,8 @@
 namespace daftar::storage {
 namespace {
 
+// Fewer are found again by reading half a megabyte, which is cheaper than a write for each checkpoint.
+constexpr std::size_t kEntriesWorthSaving = 32;
 constexpr auto kCreate = FileSystem::IfMissing::kCreate;
 
 // What Space was promised for the segment and has not been told is written.
@@ -146,8 +148,7 @@ void LogDirectory::save_index(Segment& segment, std::uint32_t count) {
     info = segment.info;
     entries = segment.index.unsaved(count);
   }
-  // One entry is found again by reading a batch, which is not worth a file.
-  if (destroyed_ || entries.empty() || count < 2 || segment.file.retired()) return;
+  if (entries.size() < kEntriesWorthSaving || segment.file.retired()) return;
   if (!write_index(info, entries, count - static_cast<std::uint32_t>(entries.size()))) return;
   const Log::Lock state = log_.lock();
   segment.index.mark_saved(count);
@@ -156,19 +157,18 @@ void LogDirectory::save_index(Segment& segment, std::uint32_t count) {
 void LogDirectory::replace_index(Segment& segment, const SegmentInfo& info,
                                  std::span<const IndexEntry> entries) {
   const std::scoped_lock lock{mutex_};
-  if (!destroyed_ && !segment.file.retired()) write_index(info, entries, 0);
+  if (entries.size() >= kEntriesWorthSaving && !segment.file.retired()) write_index(info, entries, 0);
 }
 
-std::optional<std::vector<IndexEntry>> LogDirectory::read_index(const SegmentInfo& info,
+std::vector<std::optional<IndexEntry>> LogDirectory::read_index(const SegmentInfo& info,
                                                                 std::uint32_t count) const {
   Bytes bytes(count * kIndexEntrySize, '\0');
   try {
     const auto file =
         log_.context().file_system.open(path(index_name(info.base)), FileSystem::IfMissing::kFail);
-    if (file->read(0, bytes) < bytes.size()) return std::nullopt;
+    file->read(0, bytes);
   } catch (const IoError& error) {
     if (error.is_shortage()) throw;
-    return std::nullopt;
   }
   return decode_index(bytes, identity(info));
 }

@@ -185,26 +185,30 @@ std::optional<Plan> plan_read(Log& log, Offset from) {
   return Plan{*found, segment.info, segment.committed, segment.index.before(from)};
 }
 
-// Beyond damage nothing can be found, so the entries for that part repeat the last sound one.
-std::vector<IndexEntry> rebuild_index(Log& log, const Plan& plan, std::uint32_t count) {
-  if (count == 1 && plan.info.revision == 0) return {IndexEntry{.offset = plan.info.base}};
-  std::vector<IndexEntry> entries;
-  SegmentInfo rebuilt;
+using Slots = std::vector<std::optional<IndexEntry>>;
+
+// Fills the run of empty slots that begins at `gap`, by reading on from the entry before it. What cannot be
+// read past is given that same entry, and the result is then false.
+bool rebuild_run(Log& log, const Plan& plan, Slots& slots, Slots::iterator gap) {
+  const bool first = gap == slots.begin();
+  const IndexEntry from = first ? IndexEntry{.offset = plan.info.base} : **std::prev(gap);
+  SegmentInfo rebuilt{.size = from.position,
+                      .max_timestamp = from.max_timestamp_before,
+                      .last_indexed_position = from.position};
+  auto next = first || from.position > 0 ? gap : std::prev(gap);  // A segment's first batch always gives one.
+  const auto in_run = [&] { return next != slots.end() && (next < gap || !*next); };
   try {
-    scan_segment(log, *plan.segment, plan.info.base, 0, plan.committed,
+    scan_segment(log, *plan.segment, from.offset, from.position, plan.committed,
                  [&](const record::Batch& batch, ByteView) {
-                   if (const auto entry = rebuilt.extend(batch.header)) entries.push_back(*entry);
-                   return entries.size() < count;
+                   if (const auto entry = rebuilt.extend(batch.header)) *next++ = entry;
+                   return in_run();
                  });
-    if (count > 1 && entries.size() == count) {
-      logging::info("rebuilt {}", log.directory().path(index_name(plan.info.base)));
-      log.directory().replace_index(*plan.segment, plan.info, entries);
-    }
   } catch (const Damaged&) {
-    if (entries.empty()) throw;
-    entries.resize(count, entries.back());
+    logging::debug("the index of {} stops at damage, which whoever reads that far will meet", log.name());
   }
-  return entries;
+  const bool whole = !in_run();
+  for (; in_run(); ++next) *next = next == slots.begin() ? from : *std::prev(next);
+  return whole;
 }
 
 void load_index(Log& log, const Plan& plan) {
@@ -213,10 +217,17 @@ void load_index(Log& log, const Plan& plan) {
     return plan.segment->index.unloaded();
   }();
   if (count == 0) return;
-  auto entries = log.directory().read_index(plan.info, count);
-  if (!entries) entries = rebuild_index(log, plan, count);
+  Slots slots = log.directory().read_index(plan.info, count);
+  const bool gaps = std::ranges::count(slots, std::optional<IndexEntry>{}) > 0;
+  bool sound = true;
+  for (auto slot = slots.begin(); slot != slots.end(); ++slot) {
+    if (!*slot) sound = rebuild_run(log, plan, slots, slot) && sound;
+  }
+  std::vector<IndexEntry> entries(count);
+  std::ranges::transform(slots, entries.begin(), [](const auto& slot) { return *slot; });
+  if (gaps && sound) log.directory().replace_index(*plan.segment, plan.info, entries);
   const Log::Lock state = log.lock();
-  plan.segment->index.load(*entries);
+  plan.segment->index.load(entries);
 }
 
 }  // namespace

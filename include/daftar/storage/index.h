@@ -57,6 +57,7 @@ class Index {
 // every checksum, so a file left over from another segment never passes.
 inline constexpr std::size_t kIndexEntrySize = 28;
 Bytes encode_index(std::span<const IndexEntry> entries, std::uint32_t first_slot, std::uint32_t identity);
-std::optional<std::vector<IndexEntry>> decode_index(ByteView bytes, std::uint32_t identity);
+// One for each slot, and empty where that fails its checksum.
+std::vector<std::optional<IndexEntry>> decode_index(ByteView bytes, std::uint32_t identity);
 
 }  // namespace daftar::storage

@@ -44,10 +44,10 @@ class LogDirectory {
   // Writes out all that is committed.
   void write_committed();
 
-  // An index is never synced, and a failure to save one is ignored: it can be rebuilt.
+  // An index is never synced, and a failure to save one is ignored: what is missing is rebuilt.
   void save_index(Segment& segment, std::uint32_t count);
   void replace_index(Segment& segment, const SegmentInfo& info, std::span<const IndexEntry> entries);
-  std::optional<std::vector<IndexEntry>> read_index(const SegmentInfo& info, std::uint32_t count) const;
+  std::vector<std::optional<IndexEntry>> read_index(const SegmentInfo& info, std::uint32_t count) const;
 
   // Removes the settled segments below the committed start. False if others there await a checkpoint.
   bool remove_trimmed();

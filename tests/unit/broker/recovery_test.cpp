@@ -78,7 +78,8 @@ TEST_F(Recovery, NoFlippedBitInASegmentIsServed) {
 }
 
 TEST_F(Recovery, ASideFileThatIsLostEmptiedOrZeroedIsRebuilt) {
-  for (int i = 0; i < 20; ++i) produce(client(), topic, one(std::string(10'000, static_cast<char>('a' + i))));
+  for (int i = 0; i < 100; ++i)
+    produce(client(), topic, one(std::string(10'000, static_cast<char>('a' + i))));
   ASSERT_TRUE(broker.checkpoint());
   const auto expected = consume(client(), topic, Offset{7});
   for (const char* path : {"checkpoint.0", "checkpoint.1", "t-0/00000000000000000000.idx",
@@ -93,6 +94,24 @@ TEST_F(Recovery, ASideFileThatIsLostEmptiedOrZeroedIsRebuilt) {
       broker.start();
       ASSERT_EQ(consume(client(), topic, Offset{7}), expected) << path << " " << harm;
     }
+  }
+}
+
+TEST_F(Recovery, DamagedIndexEntriesAreRebuiltAsTheyWere) {
+  for (int i = 0; i < 100; ++i)
+    produce(client(), topic, batch_of({{"k", std::string(10'000, 'x'), i % 7 * i}}));
+  ASSERT_TRUE(broker.checkpoint());
+  const std::string index = "t-0/00000000000000000000.idx";
+  const Bytes sound = broker.disk.contents(index);
+  for (const std::size_t slot : {0, 1, 2, 30, 48}) {
+    disconnect();
+    broker.kill();
+    broker.disk.set_contents(index, sound);
+    flip(index, slot * storage::kIndexEntrySize + 3);
+    flip(index, (slot + 1) * storage::kIndexEntrySize + 20);
+    broker.start();
+    EXPECT_EQ(values(topic).size(), 100);
+    EXPECT_EQ(broker.disk.contents(index), sound) << slot;
   }
 }
 
@@ -191,12 +210,11 @@ TEST_F(Recovery, APartitionGoesOnAfterItsFilesAreLost) {
   }
 }
 
-TEST_F(Recovery, AConsumerCanSeekPastADamagedBatchEvenWithTheIndexLost) {
+TEST_F(Recovery, AConsumerCanSeekPastADamagedBatchInASegmentWithNoIndexFile) {
   for (int i = 0; i < 20; ++i) produce(client(), topic, one(std::string(10'000, 'x')));
   ASSERT_TRUE(broker.checkpoint());
   stop();
   flip(kSegment, 25'000);
-  broker.disk.remove("t-0/00000000000000000000.idx");
   broker.start();
   EXPECT_EQ(fetch(client(), topic, Offset{2}).error, ErrorCode::kCorruptMessage);
   EXPECT_EQ(records_in(fetch(client(), topic, Offset{15}).records.bytes).at(0).offset, Offset{15});

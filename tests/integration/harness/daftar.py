@@ -95,5 +95,10 @@ class Daftar:
     def open_descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))
 
+    def holds_its_directory(self) -> bool:
+        return any(
+            row.split()[4] == str(self.process.pid) for row in Path("/proc/locks").read_text().splitlines()
+        )
+
     def segments(self, topic: str, partition: int | str = 0) -> list[Path]:
         return sorted(self.data_dir.glob(f"{topic}-{partition}/*.log"))

@@ -1,18 +1,30 @@
 """A small ext4 volume whose power can be cut. Needs root."""
 
+import ctypes
 import errno
 import fcntl
 import os
 import struct
 import subprocess
+from functools import cache
 from pathlib import Path
 
 EXT4_IOC_SHUTDOWN = 0x8004587D
 WITHOUT_FLUSHING = 2
+CLONE_NEWNS = 0x20000
+
+
+@cache
+def _keep_mounts_to_ourselves() -> None:
+    """A container that started elsewhere would otherwise inherit the mount, and keep it dead after a cut."""
+    if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNS) != 0:
+        raise OSError(ctypes.get_errno(), "cannot make a mount namespace")
+    subprocess.run(["mount", "--make-rslave", "/"], check=True)
 
 
 class Volume:
     def __init__(self, folder: Path, size: int):
+        _keep_mounts_to_ourselves()
         self._image = (folder / "volume.img").resolve()
         self.path = folder / "volume"
         self._ballast = self.path / "ballast"

@@ -71,7 +71,8 @@ class Trial:
         """Cuts ever sooner after the start, until one cut lands before the broker is ready."""
         for attempt in range(20):
             self.daftar.spawn()
-            time.sleep(self.random.uniform(0, 0.06) * 0.7**attempt)  # Places the fault; waits for nothing.
+            wait_for("recovery to begin", self.daftar.holds_its_directory)
+            time.sleep(self.random.uniform(0, 0.03) * 0.7**attempt)  # Places the fault; waits for nothing.
             was_ready = self.daftar.logged(r"\bready\b")
             self.cut()
             self.volume.restore_power()

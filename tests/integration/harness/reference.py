@@ -1,18 +1,24 @@
 """A running Apache Kafka in Daftar's place, which shows whether a test expects the right thing."""
 
 from harness.api import Api, Topic
+from harness.codec import Message
 from harness.errors import Error
 from harness.waiting import wait_until_equal
 
 
 class PatientApi(Api):
-    """Kafka makes topics in the background, and refuses requests meanwhile."""
+    """Kafka makes and deletes topics in the background, after its reply."""
 
     def create_topic(self, name: str, partitions: int = 1, config: dict[str, object] | None = None) -> Topic:
         topic = super().create_topic(name, partitions, config)
         for index in range(partitions):
             wait_until_equal(lambda index=index: self.list_offset(topic, -1, index).ErrorCode, Error.NONE)
         return topic
+
+    def delete_topic(self, name: str, version: int | None = None) -> Message:
+        reply = super().delete_topic(name, version)
+        wait_until_equal(lambda: name in self.topic_names(), False)
+        return reply
 
 
 class Reference:

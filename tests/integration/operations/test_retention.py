@@ -98,7 +98,9 @@ def test_the_offsets_topic_is_readable_in_kafkas_format(api, orders):
 
     home = 96619420 % len(shown.Partitions)  # Java's "email".hashCode()
     latest = {each.key: each.value for each in api.records(api.topic("__consumer_offsets"), home)}
-    offset_key, group_key = (only([key for key in latest if key[1] == kind]) for kind in (1, 2))
+    offset_key, group_key = (
+        only([key for key in latest if latest[key] and key[1] == kind]) for kind in (1, 2)
+    )
     key, value = (
         codec().stored("OffsetCommitKey", offset_key),
         codec().stored("OffsetCommitValue", latest[offset_key]),

@@ -88,4 +88,50 @@ def rewind():
             raise KafkaException(each.error)
 
 
-{"create": create, "produce": produce, "consume": consume, "lag": lag, "rewind": rewind}[job["op"]]()
+def transactional_producer():
+    producer = Producer(base | {"transactional.id": "shop"})
+    producer.init_transactions()
+    return producer
+
+
+def end_transaction(producer, how):
+    {"commit": producer.commit_transaction, "abort": producer.abort_transaction}[how]()
+
+
+def send_all(producer, to, records):
+    for record in records:
+        producer.produce(to, **record)
+    producer.flush()
+
+
+def transact():
+    producers, begun = {}, set()
+    for name, action in job["steps"]:
+        if name not in producers:
+            producers[name] = transactional_producer()
+        if name not in begun:
+            producers[name].begin_transaction()
+            begun.add(name)
+        if isinstance(action, list):
+            send_all(producers[name], topic, action)
+        else:
+            end_transaction(producers[name], action)
+            begun.remove(name)
+
+
+def copy():
+    producer = transactional_producer()
+    consumer = Consumer(
+        base | {"group.id": group, "auto.offset.reset": "earliest", "enable.auto.commit": False}
+    )
+    consumer.subscribe([topic])
+    messages = consumer.consume(job["count"])
+    producer.begin_transaction()
+    send_all(producer, job["to"], [{"key": each.key(), "value": each.value().upper()} for each in messages])
+    positions = consumer.position(consumer.assignment())
+    producer.send_offsets_to_transaction(positions, consumer.consumer_group_metadata())
+    end_transaction(producer, job["end"])
+    consumer.close()
+
+
+{op.__name__: op for op in (create, produce, consume, lag, rewind, transact, copy)}[job["op"]]()

@@ -128,11 +128,11 @@ class Api(Connection):
             self.call("Fetch", version, **fetch_request(topic, {partition: offset}, **options))
         )
 
-    def batches(self, topic: Topic, partition: int = 0, offset: int = 0) -> list[Batch]:
+    def batches(self, topic: Topic, partition: int = 0, offset: int = 0, **options: Any) -> list[Batch]:
         """From `offset` to the high watermark."""
         found: list[Batch] = []
         while True:
-            reply = succeeded(self.fetch(topic, offset, partition))
+            reply = succeeded(self.fetch(topic, offset, partition, **options))
             if offset == reply.HighWatermark:
                 return found
             more = parse(reply.RecordBatches)

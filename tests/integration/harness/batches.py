@@ -13,7 +13,7 @@ from crc32c import crc32c
 from harness.waiting import now_ms
 
 CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]  # In the order of their attribute bits.
-LOG_APPEND_TIME, CONTROL = 0x08, 0x20
+LOG_APPEND_TIME, TRANSACTIONAL, CONTROL = 0x08, 0x10, 0x20
 
 _UNCHECKED = struct.Struct(">qiibI")  # base offset, length, leader epoch, magic, CRC
 _CHECKED = struct.Struct(">hiqqqhii")  # attributes, last delta, times, producer, sequence, count
@@ -39,6 +39,8 @@ class Batch:
     attributes: int
     max_timestamp: int
     producer_id: int
+    producer_epoch: int
+    base_sequence: int
     records: list[Record]
 
     @property
@@ -152,12 +154,12 @@ def parse(data: bytes) -> list[Batch]:
             break
         checked = data[start + _UNCHECKED.size : end]
         assert (magic, crc) == (2, crc32c(checked)), f"the batch at offset {base_offset} is damaged"
-        attributes, last_delta, base_time, max_time, producer_id, _, _, count = _CHECKED.unpack_from(checked)
+        attributes, last_delta, base_time, max_time, *producer, count = _CHECKED.unpack_from(checked)
         source = io.BytesIO(_DECOMPRESS[CODECS[attributes & 7]](checked[_CHECKED.size :]))
         records = [_decode(source, base_offset, base_time) for _ in range(count)]
         next_offset = base_offset + last_delta + 1
         batches.append(
-            Batch(base_offset, next_offset, leader_epoch, attributes, max_time, producer_id, records)
+            Batch(base_offset, next_offset, leader_epoch, attributes, max_time, *producer, records)
         )
         start = end
     return batches

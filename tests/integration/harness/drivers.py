@@ -11,6 +11,13 @@ at their defaults, except that groups start at the earliest offset, and except f
 | consume | group, [cooperative], [instance]  | assigned, revoked, record; on SIGTERM it closes the client |
 | lag     | group                             | lag                                                       |
 | rewind  | group, [timestamp]                |                                                           |
+
+The kafkajs and confluent-kafka drivers also do transactions, all under one transactional id:
+
+- `transact` takes `steps`, each `[producer, action]`. A producer starts when it is first named. An action is
+  "commit", "abort", or records to send, which begin a transaction if none is open.
+- `copy` takes `group`, `count`, `to` and `end`. It consumes that many records, and in one transaction sends
+  them on in upper case and commits their offsets. `end` is "commit" or "abort".
 """
 
 import json
@@ -93,6 +100,12 @@ class Client:
 
     def rewind(self, topic: str, group: str, **target: int) -> None:
         self._run("rewind", topic=topic, group=group, **target)
+
+    def transact(self, topic: str, *steps: tuple[str, str | list[Event]]) -> None:
+        self._run("transact", topic=topic, steps=steps)
+
+    def copy(self, topic: str, to: str, group: str, count: int, end: str) -> None:
+        self._run("copy", topic=topic, to=to, group=group, count=count, end=end)
 
     def _start(self, op: str, **job: Any) -> Process:
         argument = json.dumps({"op": op, "brokers": self._brokers} | job)

@@ -60,10 +60,60 @@ async function rewind(admin) {
   return admin.setOffsets({ groupId, topic, partitions });
 }
 
+const transactionalProducer = () => kafka.producer({ transactionalId: "shop", idempotent: true });
+
+async function transact() {
+  const producers = new Map();
+  const begun = new Map();
+  for (const [name, action] of job.steps) {
+    if (!producers.has(name)) {
+      producers.set(name, transactionalProducer());
+      await producers.get(name).connect();
+    }
+    if (!begun.has(name)) begun.set(name, await producers.get(name).transaction());
+    if (Array.isArray(action)) {
+      await begun.get(name).send({ topic, messages: action });
+    } else {
+      await begun.get(name)[action]();
+      begun.delete(name);
+    }
+  }
+  for (const producer of producers.values()) await producer.disconnect();
+}
+
+async function take(consumer, count) {
+  const taken = [];
+  await consumer.subscribe({ topics: [topic], fromBeginning: true });
+  await new Promise((enough) => {
+    const eachMessage = async (each) => taken.push(each) === count && enough();
+    consumer.run({ autoCommit: false, eachMessage });
+  });
+  return taken.slice(0, count);
+}
+
+async function copy(producer, consumer) {
+  const taken = await take(consumer, job.count);
+  const transaction = await producer.transaction();
+  const messages = taken.map(({ message }) => ({
+    key: message.key,
+    value: String(message.value).toUpperCase(),
+  }));
+  await transaction.send({ topic: job.to, messages });
+  const next = new Map(taken.map(({ partition, message }) => [partition, Number(message.offset) + 1]));
+  const partitions = [...next].map(([partition, offset]) => ({ partition, offset: String(offset) }));
+  await transaction.sendOffsets({ consumerGroupId: groupId, topics: [{ topic, partitions }] });
+  await transaction[job.end]();
+}
+
 await {
   create: () => using(kafka.admin(), create),
   produce: () => using(kafka.producer({ idempotent: job.idempotent }), produce),
   consume,
   lag: () => using(kafka.admin(), lag),
   rewind: () => using(kafka.admin(), rewind),
+  transact,
+  copy: () =>
+    using(transactionalProducer(), (producer) =>
+      using(kafka.consumer({ groupId }), (consumer) => copy(producer, consumer)),
+    ),
 }[job.op]();

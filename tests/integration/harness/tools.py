@@ -30,15 +30,15 @@ def go_program(name: str) -> Path:
 
 @cache
 def _class_path() -> str:
-    source = TESTS / "clients/java/Driver.java"
+    sources = sorted((TESTS / "clients/java").glob("*.java"))
     built = BUILT / "Driver.class"
     with _one_at_a_time("java"):
         jars = subprocess.check_output([ROOT / "scripts/kafka", "classpath"], text=True).strip()
-        if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
-            subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", BUILT, source], check=True)
+        if not built.exists() or built.stat().st_mtime < max(each.stat().st_mtime for each in sources):
+            subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", BUILT, *sources], check=True)
     return f"{BUILT}:{jars}"
 
 
 def java(main_class: str) -> list[str]:
-    """The command that runs the Java driver or one of Kafka's tools, tuned to start quickly."""
+    """The command that runs a class of clients/java or one of Kafka's tools, tuned to start quickly."""
     return ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", _class_path(), main_class]

@@ -39,6 +39,8 @@ def consume():
     config = base | {"group.id": group, "auto.offset.reset": "earliest"}
     if job.get("cooperative"):
         config["partition.assignment.strategy"] = "cooperative-sticky"
+    if "assignor" in job:
+        config |= {"group.protocol": "consumer", "group.remote.assignor": job["assignor"]}
     if "instance" in job:
         config["group.instance.id"] = job["instance"]
     stopping = threading.Event()
@@ -48,7 +50,8 @@ def consume():
         return lambda _consumer, partitions: emit(**{change: [each.partition for each in partitions]})
 
     consumer = Consumer(config)
-    consumer.subscribe([topic], on_assign=report("assigned"), on_revoke=report("revoked"))
+    subscription = f"^{topic}" if job.get("regex") else topic
+    consumer.subscribe([subscription], on_assign=report("assigned"), on_revoke=report("revoked"))
     while not stopping.is_set():
         message = consumer.poll(0.1)
         if message is None:

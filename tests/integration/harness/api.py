@@ -202,6 +202,9 @@ class Api(Connection):
     def describe_group(self, group: str, version: int | None = None) -> Message:
         return only(self.call("DescribeGroups", version, Groups=[group]).Groups)
 
+    def describe_consumer_group(self, group: str, version: int | None = None) -> Message:
+        return only(self.call("ConsumerGroupDescribe", version, Groups=[group]).Groups)
+
     def delete_group(self, group: str, version: int | None = None) -> int:
         return only(self.call("DeleteGroups", version, Groups=[group]).Groups).ErrorCode
 

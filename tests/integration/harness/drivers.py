@@ -12,6 +12,9 @@ at their defaults, except that groups start at the earliest offset, and except f
 | lag     | group                             | lag                                                       |
 | rewind  | group, [timestamp]                |                                                           |
 
+With `assignor`, a consumer speaks KIP-848 and asks the broker for that one. With `regex` as well, its `topic`
+is a regular expression.
+
 The kafkajs and confluent-kafka drivers also do transactions, all under one transactional id:
 
 - `transact` takes `steps`, each `[producer, action]`. A producer starts when it is first named. An action is

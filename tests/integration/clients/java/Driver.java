@@ -17,6 +17,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -87,13 +88,21 @@ public final class Driver implements ConsumerRebalanceListener {
     if (job.path("cooperative").asBoolean()) {
       config.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
     }
+    if (job.has("assignor")) {
+      config.put("group.protocol", "consumer");
+      config.put("group.remote.assignor", job.get("assignor").asText());
+    }
     if (job.has("instance")) {
       config.put("group.instance.id", job.get("instance").asText());
     }
     Thread main = Thread.currentThread();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> finish(main)));
     try (var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
-      consumer.subscribe(List.of(topic), this);
+      if (job.path("regex").asBoolean()) {
+        consumer.subscribe(new SubscriptionPattern(topic), this);
+      } else {
+        consumer.subscribe(List.of(topic), this);
+      }
       while (!stopping) {
         consumer.poll(Duration.ofMillis(100)).forEach(Driver::emitRecord);
       }

@@ -14,12 +14,12 @@ import (
 )
 
 type job struct {
-	Op, Brokers, Topic, Group, Codec, Instance string
-	Partitions                                 int32
-	Replication                                int16
-	Timestamp                                  *int64
-	Cooperative                                bool
-	Records                                    []struct {
+	Op, Brokers, Topic, Group, Codec, Instance, Assignor string
+	Partitions                                           int32
+	Replication                                          int16
+	Timestamp                                            *int64
+	Cooperative, Regex                                   bool
+	Records                                              []struct {
 		Key, Value string
 		Headers    map[string]string
 	}
@@ -93,6 +93,14 @@ func consume(ctx context.Context, j job) {
 	}
 	if j.Cooperative {
 		options = append(options, kgo.Balancers(kgo.CooperativeStickyBalancer()))
+	}
+	if j.Assignor != "" {
+		// The client asks for the assignor that is most like its first balancer.
+		balancers := map[string]kgo.GroupBalancer{"uniform": kgo.CooperativeStickyBalancer(), "range": kgo.RangeBalancer()}
+		options = append(options, kgo.ServerSideBalancer(), kgo.Balancers(balancers[j.Assignor]))
+	}
+	if j.Regex {
+		options = append(options, kgo.ConsumeRegex())
 	}
 	if j.Instance != "" {
 		options = append(options, kgo.InstanceID(j.Instance))

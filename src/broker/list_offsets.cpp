@@ -43,6 +43,21 @@ Result<std::optional<TimedOffset>> look_up(const partition::Partition& partition
   });
 }
 
+// Version 0 asks for a list of places from which a reader misses nothing written since the time. The best one
+// is given: the first such record, or else the end.
+Response::Partition answer_old_style(const partition::Partition& partition, const Request::Partition& asked,
+                                     partition::Isolation isolation) {
+  Response::Partition answer{asked.partition_index};
+  if (asked.max_num_offsets < 1) return answer;
+  // The end is read first, so that a record which arrives meanwhile is not passed over.
+  const auto end = look_up(partition, Request::kLatest, isolation);
+  const auto found = end ? look_up(partition, asked.timestamp, isolation) : end;
+  if (!found) return {asked.partition_index, found.error().code};
+  if (const std::optional<TimedOffset>& best = *found ? *found : *end)
+    answer.old_style_offsets = {best->offset};
+  return answer;
+}
+
 Response::Partition answer(const partition::TopicPtr& topic, const Request::Partition& asked,
                            partition::Isolation isolation, std::int16_t version) {
   const std::int32_t index = asked.partition_index;
@@ -52,6 +67,7 @@ Response::Partition answer(const partition::TopicPtr& topic, const Request::Part
   if (const ErrorCode error = partition->check_epoch(asked.current_leader_epoch); error != ErrorCode::kNone) {
     return {index, error};
   }
+  if (version == 0) return answer_old_style(*partition, asked, isolation);
   const auto found = look_up(*partition, asked.timestamp, isolation);
   if (!found) return {index, found.error().code};
   if (!*found) return {index};

@@ -9,8 +9,9 @@ struct ListOffsetsResponse;
 struct OffsetForLeaderEpochResponse;
 
 struct ListOffsetsRequest {
+  // Kafka 4 has dropped version 0, which older Burrow sends whatever the broker offers.
   static constexpr ApiSpec kSpec{
-      .key = ApiKey::kListOffsets, .name = "ListOffsets", .versions = {1, 11}, .flexible_from = 6};
+      .key = ApiKey::kListOffsets, .name = "ListOffsets", .versions = {0, 11}, .flexible_from = 6};
   using Response = ListOffsetsResponse;
 
   // Timestamps that name a place instead of a time.
@@ -25,11 +26,13 @@ struct ListOffsetsRequest {
     std::int32_t partition_index = 0;
     LeaderEpoch current_leader_epoch = kNoLeaderEpoch;
     Timestamp timestamp = 0;
+    std::int32_t max_num_offsets = 1;
 
     static void fields(auto& wire, auto& self) {
       wire(self.partition_index);
       wire.since(4, self.current_leader_epoch);
       wire(self.timestamp);
+      wire.until(0, self.max_num_offsets);
     }
   };
 
@@ -60,9 +63,12 @@ struct ListOffsetsResponse {
     Timestamp timestamp = kNoTimestamp;
     Offset offset = kNoOffset;
     LeaderEpoch leader_epoch = kNoLeaderEpoch;
+    std::vector<Offset> old_style_offsets;
 
     static void fields(auto& wire, auto& self) {
-      wire(self.partition_index, self.error, self.timestamp, self.offset);
+      wire(self.partition_index, self.error);
+      wire.until(0, self.old_style_offsets);
+      wire.since(1, self.timestamp, self.offset);
       wire.since(4, self.leader_epoch);
     }
   };

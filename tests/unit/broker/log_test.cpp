@@ -238,6 +238,20 @@ TEST_F(Fetches, TheNewestRecordIsSoughtOnlyAmongThoseLeft) {
   EXPECT_EQ(list_offset(client(), "t", 0), Offset{1});
 }
 
+TEST_F(Fetches, TheOldestListOffsetsIsGivenOnePlaceToStartFrom) {
+  const TopicId topic = create_topic(client(), "t");
+  produce(client(), topic, batch_of({{"k", "a", 100}, {"k", "b", 200}, {"k", "c", 300}}));
+  const auto places = [&](Timestamp time, std::int32_t most) {
+    const ListOffsetsRequest request{.topics = {{"t", {{.timestamp = time, .max_num_offsets = most}}}}};
+    return client().call(request, 0).topics.at(0).partitions.at(0).old_style_offsets;
+  };
+  EXPECT_THAT(places(ListOffsetsRequest::kEarliest, 1), ElementsAre(Offset{0}));
+  EXPECT_THAT(places(ListOffsetsRequest::kLatest, 9), ElementsAre(Offset{3}));
+  EXPECT_THAT(places(150, 1), ElementsAre(Offset{1}));
+  EXPECT_THAT(places(301, 1), ElementsAre(Offset{3}));
+  EXPECT_THAT(places(ListOffsetsRequest::kLatest, 0), IsEmpty());
+}
+
 TEST_F(Retention, AQuietTopicsLastSegmentExpiresAfterAWeek) {
   const TopicId topic = create_topic(client(), "t");
   produce(client(), topic, one("a"));

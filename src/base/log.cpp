@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -22,11 +23,10 @@ spdlog::logger& logger() {
   return instance;
 }
 
-spdlog::level::level_enum to_spdlog(Level level) {
-  static constexpr std::array kLevels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
-                                      spdlog::level::err, spdlog::level::off};
-  return kLevels.at(raw(level));
-}
+constexpr std::array kLevels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
+                             spdlog::level::err, spdlog::level::off};
+
+spdlog::level::level_enum to_spdlog(Level level) { return kLevels.at(raw(level)); }
 
 std::string on_one_line(std::string_view text) {
   std::string line;
@@ -42,6 +42,8 @@ std::string on_one_line(std::string_view text) {
 }
 
 }  // namespace
+
+Level level() { return static_cast<Level>(std::ranges::find(kLevels, logger().level()) - kLevels.begin()); }
 
 void set_level(Level level) { logger().set_level(to_spdlog(level)); }
 

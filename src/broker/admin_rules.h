@@ -8,6 +8,7 @@
 
 #include "daftar/base/result.h"
 #include "daftar/catalog/catalog.h"
+#include "daftar/config/text.h"
 
 // What several admin handlers have in common.
 namespace daftar::broker {
@@ -30,6 +31,11 @@ Entry refused(Entry entry, const Refusal& refusal) {
   return entry;
 }
 
+template <class Entry, class Value>
+Entry with_outcome(Entry entry, const Result<Value>& result) {
+  return result ? std::move(entry) : refused(std::move(entry), result.error());
+}
+
 // Answers each named topic with `answer(topic)`, but one that is named again only once, with a refusal.
 template <class Entry, class Topic, class Answer>
 std::vector<Entry> answer_each_once(const std::vector<Topic>& topics, const Answer& answer) {
@@ -46,6 +52,17 @@ std::vector<Entry> answer_each_once(const std::vector<Topic>& topics, const Answ
     }
   }
   return entries;
+}
+
+// The name of a broker's resource is the broker's id.
+inline Result<> check_node(const catalog::Catalog& catalog, std::string_view name) {
+  const std::int32_t node_id = catalog.broker_config()->node_id;
+  if (name == std::to_string(node_id)) return {};
+  return refuse(ErrorCode::kInvalidRequest, "this is broker {}, not {}", node_id, config::quote(name));
+}
+
+inline bool has_partition(const partition::TopicPtr& topic, std::int32_t index) {
+  return topic && topic->find(index) != nullptr;
 }
 
 inline Result<> check_replicas(const std::vector<std::int32_t>& brokers, std::int32_t node_id) {

@@ -1,5 +1,7 @@
 #include "daftar/broker/broker.h"
 
+#include <filesystem>
+
 #include "daftar/catalog/catalog.h"
 #include "daftar/group/coordinator.h"
 #include "daftar/partition/manager.h"
@@ -15,8 +17,8 @@ namespace {
 // The catalog's own topic cannot be in the catalog, so it has a fixed id and settings.
 partition::TopicPtr open_catalog_topic(partition::PartitionManager& partitions) {
   partition::Topic topic{.name = "__daftar_catalog",
+                         .id = catalog::kCatalogTopicId,
                          .config = config::default_broker_config().topic_defaults};
-  topic.id.bytes.back() = 1;
   topic.config.cleanup_policy = {.compact = true};
   topic.config.segment_bytes = kMiB;
   topic.config.delete_retention_ms = 0;  // Nobody reads it but the catalog, which starts from the beginning.
@@ -24,13 +26,21 @@ partition::TopicPtr open_catalog_topic(partition::PartitionManager& partitions) 
   return std::make_shared<partition::Topic>(std::move(topic));
 }
 
-std::vector<std::unique_ptr<replay::StateLog>> state_logs(const partition::Topic& topic, const Clock& clock) {
+std::vector<std::unique_ptr<replay::StateLog>> state_logs(const partition::Topics& topics,
+                                                          std::string_view name, const Clock& clock) {
+  const partition::TopicPtr topic = topics.find(name);
+  const auto current = [&topics, id = topic->id] { return topics.find(id); };
   std::vector<std::unique_ptr<replay::StateLog>> logs;
-  logs.reserve(topic.partitions.size());
-  for (const auto& partition : topic.partitions) {
-    logs.push_back(std::make_unique<replay::PartitionLog>(partition, topic.config, clock));
+  logs.reserve(topic->partitions.size());
+  for (std::int32_t index = 0; topic->find(index) != nullptr; ++index) {
+    logs.push_back(std::make_unique<replay::PartitionLog>(current, index, clock));
   }
   return logs;
+}
+
+// With no final slash, which `parent_path` takes off.
+std::string absolute_directory(const std::string& path) {
+  return (std::filesystem::absolute(path) / "").lexically_normal().parent_path();
 }
 
 storage::StoreLimits with_journal_limit(storage::StoreLimits limits, const config::BrokerConfig& config) {
@@ -48,11 +58,13 @@ struct Broker::Parts {
         starting(std::in_place, store.journal()),
         partitions(store, config.broker.node_id, [this](const std::string& name) { topic_grew(name); }),
         catalog_topic(open_catalog_topic(partitions)),
-        catalog(config, environment, std::move(state_logs(*catalog_topic, environment.clock).front()),
-                partitions),
+        catalog(
+            config, environment,
+            std::make_unique<replay::PartitionLog>([this] { return catalog_topic; }, 0, environment.clock),
+            partitions),
         groups(
             environment, [this] { return catalog.broker_config(); }, partitions,
-            state_logs(*partitions.find(partition::kOffsetsTopic), environment.clock)),
+            state_logs(partitions, partition::kOffsetsTopic, environment.clock)),
         transactions(environment, store.journal(),
                      {.config = [this] { return catalog.broker_config(); },
                       .new_producer_id = [this] { return catalog.next_producer_id().reply; },
@@ -61,8 +73,14 @@ struct Broker::Parts {
                           [this](const auto& where, const auto& marker) {
                             std::ignore = write_marker(services, where, marker);
                           }},
-                     state_logs(*partitions.find(partition::kTransactionsTopic), environment.clock)),
-        services{environment, store, partitions, catalog, groups, transactions},
+                     state_logs(partitions, partition::kTransactionsTopic, environment.clock)),
+        services{environment,
+                 store,
+                 partitions,
+                 catalog,
+                 groups,
+                 transactions,
+                 absolute_directory(config.data_dir)},
         sweeper(services, catalog_topic) {
     starting.reset();
   }

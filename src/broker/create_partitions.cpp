@@ -34,8 +34,7 @@ Entry grow(Services& services, const Asked& topic, catalog::Mode mode) {
     const auto together = services.store.together();
     return services.catalog.grow_topic(topic.name, topic.count, mode);
   });
-  const Entry entry{.name = topic.name};
-  return grown ? entry : refused(entry, grown.error());
+  return with_outcome(Entry{.name = topic.name}, grown);
 }
 
 }  // namespace

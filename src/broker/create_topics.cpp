@@ -57,12 +57,12 @@ Result<std::int32_t> partitions_of(const Asked& topic, const config::BrokerConfi
 }
 
 // As in Kafka, an override is echoed as it was spelt.
-std::vector<CreateTopicsResponse::Config> configs_of(const config::Properties& settings,
+std::vector<CreateTopicsResponse::Config> configs_of(const config::Layers& layers,
                                                      const config::Properties& overrides) {
   std::vector<CreateTopicsResponse::Config> configs;
   configs.reserve(config::topic_settings().size());
   for (const config::Setting& setting : config::topic_settings()) {
-    const config::Description described = config::describe_for_topic(setting, settings, overrides);
+    const config::Description described = config::describe_for_topic(setting, layers, overrides);
     configs.push_back({.name = std::string{setting.topic_key},
                        .value = described.value,
                        .config_source = protocol::ConfigSource{raw(described.source())}});
@@ -90,7 +90,7 @@ Result<Entry> create(Services& services, const Asked& topic, catalog::Mode mode)
                .topic_id = made->id,
                .num_partitions = made->partitions,
                .replication_factor = 1,
-               .configs = configs_of(services.catalog.static_settings(), *overrides)};
+               .configs = configs_of(*services.catalog.broker_layers(), *overrides)};
 }
 
 }  // namespace

@@ -1,11 +1,12 @@
 #include <algorithm>
+#include <set>
 
 #include "admin_handlers.h"
 #include "admin_rules.h"
 #include "daftar/broker/services.h"
 #include "daftar/config/resolve.h"
-#include "daftar/config/text.h"
 #include "daftar/config/topic_name.h"
+#include "root_logger.h"
 
 namespace daftar::broker {
 namespace {
@@ -36,11 +37,10 @@ bool is_wanted(const Asked& resource, std::string_view key) {
 // Kafka lists a key's synonyms from its own name on, and takes the source from that list. So a time that
 // comes from a coarser key, such as log.retention.hours, has no synonyms and counts as a default.
 void start_at_own_name(config::Description& described, const config::Setting& setting) {
-  const auto is_fallback = [&](const config::Synonym& synonym) {
-    return synonym.source != config::Source::kTopic && synonym.key != setting.key;
-  };
+  const auto is_fallback = [&](const config::Synonym& synonym) { return synonym.key != setting.key; };
   std::vector<config::Synonym>& synonyms = described.synonyms;
-  const bool overridden = described.source() == config::Source::kTopic;
+  const bool overridden =
+      described.source() == config::Source::kTopic || described.source() == config::Source::kGroup;
   const auto first = synonyms.begin() + (overridden ? 1 : 0);
   synonyms.erase(first, std::find_if_not(first, synonyms.end(), is_fallback));
 }
@@ -49,7 +49,7 @@ void start_at_own_name(config::Description& described, const config::Setting& se
 class Describer {
  public:
   Describer(const catalog::Catalog& catalog, const DescribeConfigsRequest& request)
-      : catalog_(catalog), settings_(catalog.static_settings()), request_(request) {}
+      : catalog_(catalog), layers_(catalog.broker_layers()), request_(request) {}
 
   Result<Configs> describe(const Asked& resource) {
     if (size_ > kLargestReply) {
@@ -57,25 +57,19 @@ class Describer {
                     kLargestReply / kMiB);
     }
     const ConfigResourceType type = resource.resource_type;
+    const std::string& name = resource.resource_name;
     if (type == ConfigResourceType::kTopic) return describe_topic(resource);
-    // With no name, it asks for what was changed for all brokers while they ran.
-    if (type == ConfigResourceType::kBroker && resource.resource_name.empty()) return Configs{};
+    if (type == ConfigResourceType::kBroker && name.empty()) return describe_cluster_defaults(resource);
     if (type == ConfigResourceType::kBroker || type == ConfigResourceType::kBrokerLogger) {
-      return check_node(resource.resource_name).map([&] {
-        return type == ConfigResourceType::kBroker ? describe_broker(resource) : Configs{};
+      return check_node(catalog_, name).map([&] {
+        return type == ConfigResourceType::kBroker ? describe_broker(resource) : describe_loggers(resource);
       });
     }
-    if (resource.resource_name.empty()) return refuse(ErrorCode::kInvalidRequest, "the resource has no name");
-    return Configs{};
+    if (name.empty()) return refuse(ErrorCode::kInvalidRequest, "the resource has no name");
+    return type == ConfigResourceType::kGroup ? describe_group(resource) : Configs{};
   }
 
  private:
-  Result<> check_node(std::string_view name) const {
-    const std::int32_t node_id = catalog_.broker_config()->node_id;
-    if (name == std::to_string(node_id)) return {};
-    return refuse(ErrorCode::kInvalidRequest, "this is broker {}, not {}", node_id, config::quote(name));
-  }
-
   Result<Configs> describe_topic(const Asked& resource) {
     const std::string& name = resource.resource_name;
     const auto topic = config::check_topic_name(name).and_then([&] { return catalog_.describe_topic(name); });
@@ -84,7 +78,20 @@ class Describer {
     for (const config::Setting& setting : config::topic_settings()) {
       if (!is_wanted(resource, setting.topic_key)) continue;
       configs.push_back(config_of(setting, setting.topic_key,
-                                  config::describe_for_topic(setting, settings_, topic->overrides)));
+                                  config::describe_for_topic(setting, *layers_, topic->overrides)));
+    }
+    return configs;
+  }
+
+  // A key that has no effect is shown only where it is set.
+  Configs describe_group(const Asked& resource) {
+    const config::Properties overrides = catalog_.group_overrides(resource.resource_name);
+    Configs configs;
+    for (const config::Setting& setting : config::group_settings()) {
+      if (setting.group_key.empty() || !is_wanted(resource, setting.group_key)) continue;
+      config::Description described = config::describe_for_group(setting, *layers_, overrides);
+      if (setting.store == nullptr && described.source() == config::Source::kDefault) continue;
+      configs.push_back(config_of(setting, setting.group_key, std::move(described)));
     }
     return configs;
   }
@@ -92,17 +99,70 @@ class Describer {
   // Of the settings that are merely accepted, only those that were set have a value to show.
   Configs describe_broker(const Asked& resource) {
     Configs configs;
-    const auto add = [&](const config::Setting& setting) {
-      if (setting.key.empty() || !is_wanted(resource, setting.key)) return;
-      configs.push_back(config_of(setting, setting.key, config::describe_for_broker(setting, settings_)));
-      configs.back().read_only = true;
-    };
-    std::ranges::for_each(config::broker_settings(), add);
-    std::ranges::for_each(config::topic_settings(), add);
-    for (const config::Setting& setting : config::ignored_settings()) {
-      if (is_wanted(resource, setting.key) && settings_.contains(setting.key)) add(setting);
+    for (const auto list : config::kAllSettings) {
+      for (const config::Setting& setting : list()) {
+        if (setting.key.empty() || !is_wanted(resource, setting.key)) continue;
+        config::Description described = config::describe_for_broker(setting, *layers_);
+        if (list == config::ignored_settings && !described.value) continue;
+        configs.push_back(broker_config_of(setting, std::move(described)));
+      }
+    }
+    for (const std::string_view key : unknown_keys()) {
+      if (is_wanted(resource, key)) configs.push_back(unknown_config_of(key, true));
     }
     return configs;
+  }
+
+  // Only what clients have set for all brokers.
+  Configs describe_cluster_defaults(const Asked& resource) {
+    Configs configs;
+    for (const auto& [key, value] : layers_->cluster) {
+      if (!is_wanted(resource, key)) continue;
+      const config::Setting* setting = config::find_broker_setting(key);
+      configs.push_back(setting == nullptr
+                            ? unknown_config_of(key, false)
+                            : broker_config_of(*setting, {value, {{key, value, config::Source::kCluster}}}));
+    }
+    return configs;
+  }
+
+  static Configs describe_loggers(const Asked& resource) {
+    if (!is_wanted(resource, kRootLogger)) return {};
+    return {{.name = std::string{kRootLogger},
+             .value = std::string{root_logger_level()},
+             .config_source = ConfigSource::kBrokerLogger}};
+  }
+
+  const std::set<std::string_view>& unknown_keys() {
+    if (unknown_keys_) return *unknown_keys_;
+    std::set<std::string_view>& keys = unknown_keys_.emplace();
+    for (const config::Properties* layer : {&layers_->node, &layers_->cluster}) {
+      for (const auto& [key, value] : *layer) {
+        if (config::find_broker_setting(key) == nullptr) keys.insert(key);
+      }
+    }
+    return keys;
+  }
+
+  // As in Kafka, its value is withheld, since it may be a secret.
+  Config unknown_config_of(std::string_view key, bool for_node) {
+    Config entry{.name = std::string{key}, .read_only = true, .is_sensitive = true};
+    if (for_node && layers_->node.contains(key)) {
+      entry.synonyms.push_back({.name = entry.name, .source = ConfigSource::kDynamicBroker});
+    }
+    if (layers_->cluster.contains(key)) {
+      entry.synonyms.push_back({.name = entry.name, .source = ConfigSource::kDynamicDefaultBroker});
+    }
+    entry.config_source = entry.synonyms.front().source;
+    size_ += (sizeof entry + key.size()) * (1 + entry.synonyms.size());
+    if (!request_.include_synonyms) entry.synonyms.clear();
+    return entry;
+  }
+
+  Config broker_config_of(const config::Setting& setting, config::Description described) {
+    Config entry = config_of(setting, setting.key, std::move(described));
+    entry.read_only = !setting.live();
+    return entry;
   }
 
   Config config_of(const config::Setting& setting, std::string_view key, config::Description described) {
@@ -123,9 +183,10 @@ class Describer {
   }
 
   const catalog::Catalog& catalog_;
-  const config::Properties& settings_;
+  const std::shared_ptr<const config::Layers> layers_;
   const DescribeConfigsRequest& request_;
-  std::size_t size_ = 0;  // Of the configs described so far, in memory.
+  std::optional<std::set<std::string_view>> unknown_keys_;  // Those that clients have set on the broker.
+  std::size_t size_ = 0;                                    // Of the configs described so far, in memory.
 };
 
 }  // namespace
@@ -143,7 +204,33 @@ DescribeConfigsResponse handle(Call& call, const DescribeConfigsRequest& request
                 .resource_type = resource.resource_type,
                 .resource_name = resource.resource_name};
     if (configs) entry.configs = std::move(*configs);
-    response.results.push_back(configs ? std::move(entry) : refused(entry, configs.error()));
+    response.results.push_back(with_outcome(std::move(entry), configs));
+  }
+  return response;
+}
+
+protocol::ListConfigResourcesResponse handle(Call& call,
+                                             const protocol::ListConfigResourcesRequest& request) {
+  const std::vector<ConfigResourceType>& types = request.resource_types;
+  if (!std::ranges::all_of(types, is_known)) return {.error = ErrorCode::kUnsupportedVersion};
+  protocol::ListConfigResourcesResponse response;
+  if (call.version == 0) return response;
+
+  using enum ConfigResourceType;
+  const auto wants = [&](ConfigResourceType type) {
+    return types.empty() || std::ranges::count(types, type) > 0;
+  };
+  const catalog::Catalog& catalog = call.services.catalog;
+  auto& resources = response.config_resources;
+  if (wants(kGroup)) {
+    for (std::string& group : catalog.configured_groups()) resources.push_back({std::move(group), kGroup});
+  }
+  for (const ConfigResourceType type : {kBrokerLogger, kBroker}) {
+    if (wants(type)) resources.push_back({std::to_string(catalog.broker_config()->node_id), type});
+  }
+  if (wants(kTopic)) {
+    for (const partition::TopicPtr& topic : call.services.topics.all())
+      resources.push_back({topic->name, kTopic});
   }
   return response;
 }

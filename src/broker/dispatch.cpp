@@ -60,40 +60,52 @@ struct Table {
 using namespace protocol;
 
 // The one list of what is served, from which ApiVersions is answered too.
-using Served = Table<ProduceRequest,                 //
-                     FetchRequest,                   //
-                     ListOffsetsRequest,             //
-                     MetadataRequest,                //
-                     OffsetCommitRequest,            //
-                     OffsetFetchRequest,             //
-                     FindCoordinatorRequest,         //
-                     JoinGroupRequest,               //
-                     HeartbeatRequest,               //
-                     LeaveGroupRequest,              //
-                     SyncGroupRequest,               //
-                     DescribeGroupsRequest,          //
-                     ListGroupsRequest,              //
-                     ApiVersionsRequest,             //
-                     CreateTopicsRequest,            //
-                     DeleteTopicsRequest,            //
-                     DeleteRecordsRequest,           //
-                     InitProducerIdRequest,          //
-                     OffsetForLeaderEpochRequest,    //
-                     AddPartitionsToTxnRequest,      //
-                     AddOffsetsToTxnRequest,         //
-                     EndTxnRequest,                  //
-                     WriteTxnMarkersRequest,         //
-                     TxnOffsetCommitRequest,         //
-                     DescribeConfigsRequest,         //
-                     CreatePartitionsRequest,        //
-                     DeleteGroupsRequest,            //
-                     OffsetDeleteRequest,            //
-                     DescribeClusterRequest,         //
-                     DescribeProducersRequest,       //
-                     DescribeTransactionsRequest,    //
-                     ListTransactionsRequest,        //
-                     ConsumerGroupHeartbeatRequest,  //
-                     ConsumerGroupDescribeRequest>;
+using Served = Table<ProduceRequest,                      //
+                     FetchRequest,                        //
+                     ListOffsetsRequest,                  //
+                     MetadataRequest,                     //
+                     OffsetCommitRequest,                 //
+                     OffsetFetchRequest,                  //
+                     FindCoordinatorRequest,              //
+                     JoinGroupRequest,                    //
+                     HeartbeatRequest,                    //
+                     LeaveGroupRequest,                   //
+                     SyncGroupRequest,                    //
+                     DescribeGroupsRequest,               //
+                     ListGroupsRequest,                   //
+                     ApiVersionsRequest,                  //
+                     CreateTopicsRequest,                 //
+                     DeleteTopicsRequest,                 //
+                     DeleteRecordsRequest,                //
+                     InitProducerIdRequest,               //
+                     OffsetForLeaderEpochRequest,         //
+                     AddPartitionsToTxnRequest,           //
+                     AddOffsetsToTxnRequest,              //
+                     EndTxnRequest,                       //
+                     WriteTxnMarkersRequest,              //
+                     TxnOffsetCommitRequest,              //
+                     DescribeConfigsRequest,              //
+                     AlterConfigsRequest,                 //
+                     AlterReplicaLogDirsRequest,          //
+                     DescribeLogDirsRequest,              //
+                     CreatePartitionsRequest,             //
+                     DeleteGroupsRequest,                 //
+                     ElectLeadersRequest,                 //
+                     IncrementalAlterConfigsRequest,      //
+                     AlterPartitionReassignmentsRequest,  //
+                     ListPartitionReassignmentsRequest,   //
+                     OffsetDeleteRequest,                 //
+                     DescribeQuorumRequest,               //
+                     UpdateFeaturesRequest,               //
+                     DescribeClusterRequest,              //
+                     DescribeProducersRequest,            //
+                     UnregisterBrokerRequest,             //
+                     DescribeTransactionsRequest,         //
+                     ListTransactionsRequest,             //
+                     ConsumerGroupHeartbeatRequest,       //
+                     ConsumerGroupDescribeRequest,        //
+                     ListConfigResourcesRequest,          //
+                     DescribeTopicPartitionsRequest>;
 
 // Answered in the oldest layout, which every client can read, so that it can try again with a version it
 // sees.

@@ -9,6 +9,8 @@ namespace {
 
 // A broker that is often restarted must still get to its retention.
 constexpr Millis kLongestFirstWait{30'000};
+// A long backoff is waited out in steps, since a client may shorten it.
+constexpr Millis kLongestRestStep{15'000};
 
 }  // namespace
 
@@ -18,7 +20,8 @@ Sweeper::Sweeper(Services& services, partition::TopicPtr unlisted)
   Executor& workers = services_.environment.workers;
   workers.post_after(std::min(config->log_retention_check_interval, kLongestFirstWait),
                      [this] { apply_retention(); });
-  workers.post_after(config->log_cleaner_backoff, [this] { find_compactions(); });
+  workers.post_after(config->producer_id_check_interval, [this] { expire_producers(); });
+  rest_from_compaction();
 }
 
 std::vector<partition::TopicPtr> Sweeper::topics() const {
@@ -32,12 +35,30 @@ void Sweeper::apply_retention() {
   const Timestamp now = services_.environment.clock.wall();
   for (const partition::TopicPtr& topic : topics()) {
     for (const auto& partition : topic->partitions) {
-      partition::apply_retention(*partition, topic->config, config->producer_id_expiration, now);
+      partition::apply_retention(*partition, topic->config, now);
     }
   }
   services_.store.rest_if_idle();
   services_.environment.workers.post_after(config->log_retention_check_interval,
                                            [this] { apply_retention(); });
+}
+
+void Sweeper::expire_producers() {
+  const auto config = services_.catalog.broker_config();
+  const Timestamp idle_since = services_.environment.clock.wall() - config->producer_id_expiration.count();
+  for (const partition::TopicPtr& topic : topics()) {
+    for (const auto& partition : topic->partitions) partition::expire_producers(*partition, idle_since);
+  }
+  services_.environment.workers.post_after(config->producer_id_check_interval,
+                                           [this] { expire_producers(); });
+}
+
+void Sweeper::rest_from_compaction(Millis rested) {
+  const Millis left = services_.catalog.broker_config()->log_cleaner_backoff - rested;
+  if (left <= Millis{0}) return find_compactions();
+  const Millis step = std::min(left, kLongestRestStep);
+  services_.environment.workers.post_after(step,
+                                           [this, total = rested + step] { rest_from_compaction(total); });
 }
 
 void Sweeper::find_compactions() {
@@ -70,7 +91,7 @@ void Sweeper::compact_next() {
                        [this] { compact_next(); });
     return;
   }
-  services_.environment.workers.post_after(config->log_cleaner_backoff, [this] { find_compactions(); });
+  rest_from_compaction();
 }
 
 }  // namespace daftar::broker

@@ -8,7 +8,8 @@
 
 namespace daftar::broker {
 
-// Runs retention and compaction over every partition, each at its interval, on the workers.
+// Runs retention, the expiry of producers and compaction over every partition, each at its interval, on the
+// workers.
 class Sweeper {
  public:
   // `unlisted` is swept too, though the topics do not show it.
@@ -22,6 +23,8 @@ class Sweeper {
 
   std::vector<partition::TopicPtr> topics() const;
   void apply_retention();
+  void expire_producers();
+  void rest_from_compaction(Millis rested = {});
   void find_compactions();
   void compact_next();
 

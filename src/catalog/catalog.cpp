@@ -5,6 +5,7 @@
 #include "daftar/base/log.h"
 #include "daftar/config/resolve.h"
 #include "daftar/config/text.h"
+#include "log_overrides.h"
 #include "rules.h"
 
 namespace daftar::catalog {
@@ -48,21 +49,15 @@ void log_changes(const TopicEntry& before, const TopicEntry& after) {
   if (before.partitions != after.partitions) {
     logging::info("topic {} grew from {} to {} partitions", after.name, before.partitions, after.partitions);
   }
-  for (const auto& [key, value] : after.overrides) {
-    const auto old = before.overrides.find(key);
-    const bool inherited = old == before.overrides.end();
-    if (!inherited && old->second == value) continue;
-    logging::info("topic {}: {} changed from {} to {}", after.name, key,
-                  inherited ? "the broker's value" : config::quote(old->second), config::quote(value));
-  }
+  log_overrides(fmt::format("topic {}", after.name), before.overrides, after.overrides,
+                config::find_topic_setting);
 }
 
 }  // namespace
 
 Catalog::Catalog(const config::ServerConfig& config, Environment environment,
                  std::unique_ptr<replay::StateLog> log, partition::Topics& topics)
-    : broker_(std::make_shared<config::BrokerConfig>(config.broker)),
-      static_settings_(config.settings),
+    : in_force_(config),
       random_(environment.random),
       topics_(topics),
       runtime_(State{}, std::make_unique<PublishingLog>(std::move(log), ticket_)) {
@@ -76,7 +71,11 @@ Catalog::Catalog(const config::ServerConfig& config, Environment environment,
 
 void Catalog::resume() {
   runtime_.write([&](const State& state) {
-    for (const auto& [key, topic] : state.topics()) serve(topic);
+    in_force_.follow_broker(state);
+    if (const auto conflict = config::find_conflict(*broker_config())) {
+      logging::warn("with the overrides that clients have set on the broker, {}", conflict->message);
+    }
+    serve_all(state);
     next_producer_id_ = state.producer_ids_end();
     const Uuid id = state.cluster_id() ? state.cluster_id() : random_.uuid();
     cluster_id_ = to_string(id);
@@ -104,15 +103,17 @@ void Catalog::keep_internal_topic(std::string_view name, std::int32_t partitions
 }
 
 void Catalog::declare(const config::DeclaredTopic& declared) {
+  // The file was checked against its own settings, and nothing that a client has set may stop the start.
+  const config::BrokerConfig& broker = in_force_.at_start();
   const Result<TopicEntry> kept = put(Mode::kApply, [&](const State& state) {
     const TopicEntry* found = state.find(declared.name);
     if (found == nullptr) {
-      const std::int32_t partitions = declared.partitions.value_or(broker_->num_partitions);
-      return plan_creation(state, *broker_, {declared.name, random_.uuid(), partitions, declared.config});
+      const std::int32_t partitions = declared.partitions.value_or(broker.num_partitions);
+      return plan_creation(state, broker, {declared.name, random_.uuid(), partitions, declared.config});
     }
-    Result<TopicEntry> configured = plan_overrides(*broker_, *found, declared.config);
+    Result<TopicEntry> configured = plan_declaration(broker, *found, declared.config);
     if (!configured || declared.partitions.value_or(0) <= found->partitions) return configured;
-    return plan_growth(state, *broker_, *configured, *declared.partitions);
+    return plan_growth(state, broker, *configured, *declared.partitions);
   });
   if (!kept) {
     throw std::runtime_error(
@@ -147,16 +148,23 @@ Result<> Catalog::check_new_name(std::string_view name) const {
 Result<TopicEntry> Catalog::create_topic(std::string_view name, std::int32_t partitions,
                                          const config::Properties& overrides, Mode mode) {
   return put(mode, [&](const State& state) {
-    return plan_creation(state, *broker_, {std::string{name}, random_.uuid(), partitions, overrides});
+    return plan_creation(state, *broker_config(), {std::string{name}, random_.uuid(), partitions, overrides});
   });
 }
 
 Result<TopicEntry> Catalog::grow_topic(std::string_view name, std::int32_t partitions, Mode mode) {
   return put(mode, [&](const State& state) {
     return existing(state, name).and_then([&](TopicEntry topic) {
-      return plan_growth(state, *broker_, std::move(topic), partitions);
+      return plan_growth(state, *broker_config(), std::move(topic), partitions);
     });
   });
+}
+
+Result<> Catalog::alter_topic(std::string_view name, const config::Alteration& alteration, Mode mode) {
+  const auto plan = [&](const State& state) {
+    return plan_alteration(state, *broker_config(), name, alteration);
+  };
+  return put(mode, plan).map([](const TopicEntry&) {});
 }
 
 Result<TopicEntry> Catalog::delete_topic(std::string_view name) {
@@ -201,7 +209,12 @@ Result<TopicEntry> Catalog::erase(const Plan& plan) {
 }
 
 void Catalog::serve(const TopicEntry& topic) {
-  topics_.serve(topic.name, topic.id, topic.partitions, config::resolve_topic(*broker_, topic.overrides));
+  topics_.serve(topic.name, topic.id, topic.partitions,
+                config::resolve_topic(*broker_config(), topic.overrides));
+}
+
+void Catalog::serve_all(const State& state) {
+  for (const auto& [key, topic] : state.topics()) serve(topic);
 }
 
 }  // namespace daftar::catalog

@@ -14,6 +14,26 @@ Result<> check_room(const State& state, const config::BrokerConfig& broker, std:
                 broker.max_partitions, state.client_partitions());
 }
 
+Result<TopicEntry> with_overrides(const config::BrokerConfig& broker, TopicEntry topic,
+                                  const config::Properties& overrides) {
+  Result<config::Properties> checked = config::check_overrides(broker, overrides);
+  if (!checked) return refusal_of(checked);
+  topic.overrides = std::move(*checked);
+  return topic;
+}
+
+// Each start sets these on the broker's own topics, whose state would be lost without compaction.
+Result<TopicEntry> keeping_fixed_keys(const TopicEntry& before, TopicEntry after) {
+  if (!config::is_reserved_topic(before.name)) return after;
+  for (const char* key : {"cleanup.policy", "compression.type", "segment.bytes"}) {
+    const auto kept = after.overrides.find(key);
+    if (kept != after.overrides.end() && kept->second == before.overrides.at(key)) continue;
+    return refuse(ErrorCode::kInvalidConfig, "{} belongs to the broker, and its {} must stay {}", before.name,
+                  key, before.overrides.at(key));
+  }
+  return after;
+}
+
 }  // namespace
 
 Result<TopicEntry> existing(const State& state, std::string_view name) {
@@ -53,7 +73,7 @@ Result<TopicEntry> plan_creation(const State& state, const config::BrokerConfig&
   return check_new_name(state, topic.name)
       .and_then([&] { return config::check_partition_count(topic.name, topic.partitions); })
       .and_then([&] { return check_room(state, broker, topic.partitions); })
-      .and_then([&] { return plan_overrides(broker, std::move(topic), {}); });
+      .and_then([&] { return with_overrides(broker, topic, topic.overrides); });
 }
 
 Result<TopicEntry> plan_growth(const State& state, const config::BrokerConfig& broker, TopicEntry topic,
@@ -69,13 +89,47 @@ Result<TopicEntry> plan_growth(const State& state, const config::BrokerConfig& b
       .and_then([&] { return changeable(std::move(topic)); });
 }
 
-Result<TopicEntry> plan_overrides(const config::BrokerConfig& broker, TopicEntry topic,
-                                  config::Properties overrides) {
-  overrides.merge(topic.overrides);
-  Result<config::Properties> checked = config::check_overrides(broker, overrides);
-  if (!checked) return refusal_of(checked);
-  topic.overrides = std::move(*checked);
-  return topic;
+// The checks come in Kafka's order, in which a missing topic is the last fault to be found.
+Result<TopicEntry> plan_alteration(const State& state, const config::BrokerConfig& broker,
+                                   std::string_view name, const config::Alteration& alteration) {
+  const Result<TopicEntry> before = existing(state, name);
+  const TopicEntry topic = before.value_or(TopicEntry{});
+  const auto overrides = config::edited(topic.overrides, alteration, config::find_topic_setting);
+  if (!overrides) return refusal_of(overrides);
+  if (name.empty()) return refuse(ErrorCode::kInvalidRequest, "the topic has no name");
+  return config::check_topic_name(name)
+      .and_then([&] { return with_overrides(broker, topic, *overrides); })
+      .and_then(
+          [&](TopicEntry after) { return before ? keeping_fixed_keys(*before, std::move(after)) : before; });
+}
+
+Result<TopicEntry> plan_declaration(const config::BrokerConfig& broker, TopicEntry topic,
+                                    const config::Properties& declared) {
+  config::Properties overrides = declared;
+  overrides.insert(topic.overrides.begin(), topic.overrides.end());
+  if (Result<TopicEntry> whole = with_overrides(broker, topic, overrides)) return whole;
+
+  overrides = declared;
+  for (const auto& stored : topic.overrides) {
+    const auto [added, fresh] = overrides.insert(stored);
+    if (fresh && !config::check_overrides(broker, overrides)) overrides.erase(added);
+  }
+  return with_overrides(broker, std::move(topic), overrides);
+}
+
+Result<config::Properties> plan_broker_overrides(const config::BrokerConfig& at_start, config::Layers layers,
+                                                 config::Reach reach, const config::Alteration& alteration) {
+  config::Properties& layer = reach == config::Reach::kNode ? layers.node : layers.cluster;
+  Result<config::Properties> checked =
+      config::edited(layer, alteration, config::find_broker_setting).and_then([&](const auto& overrides) {
+        return config::check_live_values(overrides, reach);
+      });
+  if (!checked) return checked;
+  layer = *checked;
+  const std::optional<config::Conflict> conflict =
+      config::find_conflict(config::resolve_live(at_start, layers));
+  if (conflict) return refuse(ErrorCode::kInvalidRequest, "{}", conflict->message);
+  return checked;
 }
 
 }  // namespace daftar::catalog

@@ -2,15 +2,11 @@
 
 #include "daftar/config/topic_name.h"
 
-// A key is its kind in one byte, and for a topic the name. A value is its format in one byte, and then:
-//
-//   cluster id     16 bytes
-//   producer ids   int64 end
-//   topic          16 bytes of id, int32 partitions, and to the end, sized keys and values of its overrides
+// docs/storage.md describes the records.
 namespace daftar::catalog {
 namespace {
 
-enum class Kind : std::uint8_t { kClusterId = 1, kProducerIds = 2, kTopic = 3 };
+enum class Kind : std::uint8_t { kClusterId = 1, kProducerIds = 2, kTopic = 3, kBroker = 4, kGroup = 5 };
 
 constexpr std::uint8_t kFormat = 1;
 
@@ -31,6 +27,13 @@ Bytes value_of(const Write& write) {
   return value;
 }
 
+void write_overrides(ByteWriter& out, const config::Properties& overrides) {
+  for (const auto& [key, value] : overrides) {
+    out.sized(key);
+    out.sized(value);
+  }
+}
+
 replay::Entry entry_of(const ClusterId& record) {
   return {key_of(Kind::kClusterId), value_of([&](ByteWriter& out) { out.uuid(record.id); })};
 }
@@ -43,16 +46,26 @@ replay::Entry entry_of(const TopicEntry& topic) {
   const auto write = [&](ByteWriter& out) {
     out.uuid(topic.id);
     out.write(topic.partitions);
-    for (const auto& [key, value] : topic.overrides) {
-      out.sized(key);
-      out.sized(value);
-    }
+    write_overrides(out, topic.overrides);
   };
   return {key_of(Kind::kTopic, topic.name), value_of(write)};
 }
 
 replay::Entry entry_of(const TopicDeleted& record) {
   return {key_of(Kind::kTopic, record.name), std::nullopt};
+}
+
+replay::Entry entry_of(Kind kind, std::string_view name, const config::Properties& overrides) {
+  if (overrides.empty()) return {key_of(kind, name), std::nullopt};
+  return {key_of(kind, name), value_of([&](ByteWriter& out) { write_overrides(out, overrides); })};
+}
+
+replay::Entry entry_of(const BrokerOverrides& record) {
+  return entry_of(Kind::kBroker, record.name, record.overrides);
+}
+
+replay::Entry entry_of(const GroupOverrides& record) {
+  return entry_of(Kind::kGroup, record.name, record.overrides);
 }
 
 ByteReader open_value(std::optional<ByteView> value) {
@@ -63,12 +76,23 @@ ByteReader open_value(std::optional<ByteView> value) {
   return in;
 }
 
-TopicEntry read_topic(ByteView name, ByteReader in) {
-  TopicEntry topic{.name = std::string{name}, .id = in.uuid(), .partitions = in.read<std::int32_t>()};
+config::Properties read_overrides(ByteReader in) {
+  config::Properties overrides;
   while (!in.done()) {
     const ByteView key = in.sized();
-    topic.overrides.emplace(key, in.sized());
+    overrides.emplace(key, in.sized());
   }
+  return overrides;
+}
+
+template <class Record>
+Record read_named(ByteView name, std::optional<ByteView> value) {
+  return {std::string{name}, value ? read_overrides(open_value(value)) : config::Properties{}};
+}
+
+TopicEntry read_topic(ByteView name, ByteReader in) {
+  TopicEntry topic{.name = std::string{name}, .id = in.uuid(), .partitions = in.read<std::int32_t>()};
+  topic.overrides = read_overrides(in);
   if (!config::check_topic_name(name) || !topic.id || topic.partitions < 1) {
     throw Malformed("a topic's record in the catalog has no valid name, id or partition count");
   }
@@ -77,6 +101,19 @@ TopicEntry read_topic(ByteView name, ByteReader in) {
 
 std::int32_t counted_partitions(const TopicEntry& topic) {
   return config::is_reserved_topic(topic.name) ? 0 : topic.partitions;
+}
+
+void put(State::Overrides& all, const std::string& name, const config::Properties& overrides) {
+  if (overrides.empty()) {
+    all.erase(name);
+  } else {
+    all[name] = overrides;
+  }
+}
+
+config::Properties get(const State::Overrides& all, std::string_view name) {
+  const auto found = all.find(name);
+  return found == all.end() ? config::Properties{} : found->second;
 }
 
 }  // namespace
@@ -95,6 +132,10 @@ std::optional<State::Record> State::decode(ByteView key, std::optional<ByteView>
     case Kind::kTopic:
       if (!value) return TopicDeleted{std::string{in.rest()}};
       return read_topic(in.rest(), open_value(value));
+    case Kind::kBroker:
+      return read_named<BrokerOverrides>(in.rest(), value);
+    case Kind::kGroup:
+      return read_named<GroupOverrides>(in.rest(), value);
   }
   return std::nullopt;
 }
@@ -118,6 +159,14 @@ void State::change(const TopicDeleted& record) {
   names_.erase(topic->id);
   topics_.erase(config::collision_key(record.name));
 }
+
+void State::change(const BrokerOverrides& record) { put(brokers_, record.name, record.overrides); }
+
+void State::change(const GroupOverrides& record) { put(groups_, record.name, record.overrides); }
+
+config::Properties State::broker_overrides(std::string_view name) const { return get(brokers_, name); }
+
+config::Properties State::group_overrides(std::string_view name) const { return get(groups_, name); }
 
 const TopicEntry* State::find(std::string_view name) const {
   const TopicEntry* alike = find_alike(name);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -41,7 +42,6 @@ constexpr auto kBooleans = std::to_array<std::string_view>({
     "controller.quorum.auto.join.enable",
     "errors.deadletterqueue.auto.create.topics.enable",
     "follower.fetch.last.tiered.offset.enable",
-    "group.consumer.assignor.offload.enable",
     "group.share.assignor.offload.enable",
     "group.streams.assignor.offload.enable",
     "log.cleaner.enable",
@@ -54,6 +54,8 @@ constexpr auto kBooleans = std::to_array<std::string_view>({
 
 constexpr auto kShorts = std::to_array<std::string_view>({
     "offsets.topic.replication.factor",
+    "sasl.login.refresh.buffer.seconds",
+    "sasl.login.refresh.min.period.seconds",
     "share.coordinator.state.topic.min.isr",
     "share.coordinator.state.topic.replication.factor",
     "transaction.state.log.replication.factor",
@@ -81,12 +83,6 @@ constexpr auto kInts = std::to_array<std::string_view>({
     "controller.socket.timeout.ms",
     "delete.records.purgatory.purge.interval.requests",
     "fetch.purgatory.purge.interval.requests",
-    "group.consumer.max.assignment.interval.ms",
-    "group.consumer.max.heartbeat.interval.ms",
-    "group.consumer.max.session.timeout.ms",
-    "group.consumer.min.assignment.interval.ms",
-    "group.consumer.min.heartbeat.interval.ms",
-    "group.consumer.min.session.timeout.ms",
     "group.consumer.regex.refresh.interval.ms",
     "group.coordinator.append.linger.ms",
     "group.coordinator.background.threads",
@@ -142,7 +138,6 @@ constexpr auto kInts = std::to_array<std::string_view>({
     "max.connections",
     "max.connections.per.ip",
     "max.incremental.fetch.session.cache.slots",
-    "max.request.partition.size.limit",
     "metadata.log.segment.bytes",
     "metadata.max.idle.interval.ms",
     "metrics.num.samples",
@@ -153,7 +148,6 @@ constexpr auto kInts = std::to_array<std::string_view>({
     "offsets.commit.timeout.ms",
     "offsets.load.buffer.size",
     "offsets.topic.compression.codec",
-    "producer.id.expiration.check.interval.ms",
     "producer.purgatory.purge.interval.requests",
     "queued.max.requests",
     "quota.window.num",
@@ -204,9 +198,11 @@ constexpr auto kLongs = std::to_array<std::string_view>({
     "connections.max.reauth.ms",
     "controller.performance.always.log.threshold.ms",
     "controller.performance.sample.period.ms",
+    "follower.replication.throttled.rate",
     "group.streams.acceptable.recovery.lag",
     "internal.metadata.delete.delay.millis",
     "leader.imbalance.check.interval.seconds",
+    "leader.replication.throttled.rate",
     "log.dir.failure.timeout.ms",
     "log.initial.task.delay.ms",
     "metadata.log.max.record.bytes.between.snapshots",
@@ -224,8 +220,10 @@ constexpr auto kLongs = std::to_array<std::string_view>({
     "remote.log.manager.task.interval.ms",
     "remote.log.manager.task.retry.backoff.max.ms",
     "remote.log.manager.task.retry.backoff.ms",
+    "replica.alter.log.dirs.io.max.bytes.per.second",
     "replica.high.watermark.checkpoint.interval.ms",
     "replica.lag.time.max.ms",
+    "sasl.kerberos.min.time.before.relogin",
     "server.max.startup.time.ms",
     "socket.connection.setup.timeout.max.ms",
     "socket.connection.setup.timeout.ms",
@@ -236,6 +234,10 @@ constexpr auto kDoubles = std::to_array<std::string_view>({
     "log.cleaner.io.buffer.load.factor",
     "log.cleaner.io.max.bytes.per.second",
     "remote.log.manager.task.retry.jitter",
+    "sasl.kerberos.ticket.renew.jitter",
+    "sasl.kerberos.ticket.renew.window.factor",
+    "sasl.login.refresh.window.factor",
+    "sasl.login.refresh.window.jitter",
 });
 
 constexpr auto kStrings = std::to_array<std::string_view>({
@@ -256,6 +258,8 @@ constexpr auto kStrings = std::to_array<std::string_view>({
     "remote.log.storage.manager.class.path",
     "remote.log.storage.manager.impl.prefix",
     "replica.selector.class",
+    "sasl.kerberos.kinit.cmd",
+    "sasl.kerberos.service.name",
     "security.inter.broker.protocol",
     "security.providers",
 });
@@ -275,13 +279,59 @@ constexpr auto kLists = std::to_array<std::string_view>({
     "kafka.metrics.reporters",
     "metric.reporters",
     "process.roles",
+    "sasl.kerberos.principal.to.local.rules",
 });
+
+// Those that Kafka lets a client change, for one node or for all.
+constexpr auto kLive = std::to_array<std::string_view>({
+    "background.threads",
+    "config.providers",
+    "errors.deadletterqueue.auto.create.topics.enable",
+    "errors.deadletterqueue.topic.name.prefix",
+    "follower.fetch.last.tiered.offset.enable",
+    "follower.replication.throttled.rate",
+    "group.coordinator.cached.buffer.max.bytes",
+    "group.share.assignment.interval.ms",
+    "group.share.assignor.offload.enable",
+    "group.streams.assignment.interval.ms",
+    "group.streams.assignor.offload.enable",
+    "leader.replication.throttled.rate",
+    "log.cleaner.io.buffer.load.factor",
+    "log.cleaner.io.buffer.size",
+    "log.cleaner.io.max.bytes.per.second",
+    "log.cleaner.threads",
+    "max.connection.creation.rate",
+    "max.connections",
+    "max.connections.per.ip",
+    "max.connections.per.ip.overrides",
+    "metric.reporters",
+    "num.io.threads",
+    "num.recovery.threads.per.data.dir",
+    "num.replica.fetchers",
+    "remote.fetch.max.wait.ms",
+    "remote.list.offsets.request.timeout.ms",
+    "remote.log.index.file.cache.total.size.bytes",
+    "remote.log.manager.copier.thread.pool.size",
+    "remote.log.manager.copy.max.bytes.per.second",
+    "remote.log.manager.expiration.thread.pool.size",
+    "remote.log.manager.fetch.max.bytes.per.second",
+    "remote.log.manager.follower.thread.pool.size",
+    "remote.log.reader.threads",
+    "replica.alter.log.dirs.io.max.bytes.per.second",
+    "share.coordinator.cached.buffer.max.bytes",
+    "transaction.partition.verification.enable",
+});
+
+Change change_of(std::string_view key) {
+  if (key.starts_with("sasl.") || key == "cordoned.log.dirs") return Change::kLivePerNode;
+  return std::ranges::count(kLive, key) > 0 ? Change::kLive : Change::kNever;
+}
 
 std::vector<Setting> list_ignored() {
   std::vector<Setting> settings;
   const auto add = [&](Type type, std::span<const std::string_view> keys) {
     for (const std::string_view key : keys)
-      settings.push_back({.key = key, .type = type, .doc = "No effect here."});
+      settings.push_back({.key = key, .type = type, .change = change_of(key), .doc = "No effect here."});
   };
   add(Type::kBoolean, kBooleans);
   add(Type::kShort, kShorts);

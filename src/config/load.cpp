@@ -47,7 +47,7 @@ bool is_service_link(std::string_view name) {
 }
 
 std::string nearest_variable(std::string_view name, std::vector<std::string> known) {
-  for (const auto list : {broker_settings, topic_settings, ignored_settings}) {
+  for (const auto list : kAllSettings) {
     for (const Setting& setting : list()) {
       const std::string spelling = variable_spelling(setting.key);
       if (!spelling.empty())

@@ -1,22 +1,46 @@
 #include "daftar/config/resolve.h"
 
 #include <algorithm>
+#include <array>
 
 #include "daftar/config/units.h"
 #include "numbers.h"
+#include "value_syntax.h"
 
 namespace daftar::config {
 namespace {
 
-// What was set along the chain of fallbacks, then the defaults along it.
-std::vector<Synonym> broker_synonyms(const Setting& setting, const Properties& settings) {
+// A group's key, and the field that holds both its value and the bounds on it.
+struct BoundedKey {
+  std::string_view key;
+  std::string_view least_key;
+  std::string_view most_key;
+  Millis GroupConfig::* field;
+};
+
+constexpr auto kBoundedKeys = std::to_array<BoundedKey>({
+    {"consumer.session.timeout.ms", "group.consumer.min.session.timeout.ms",
+     "group.consumer.max.session.timeout.ms", &GroupConfig::consumer_session_timeout},
+    {"consumer.heartbeat.interval.ms", "group.consumer.min.heartbeat.interval.ms",
+     "group.consumer.max.heartbeat.interval.ms", &GroupConfig::consumer_heartbeat_interval},
+    {"consumer.assignment.interval.ms", "group.consumer.min.assignment.interval.ms",
+     "group.consumer.max.assignment.interval.ms", &GroupConfig::consumer_assignment_interval},
+});
+
+// What each layer has along the chain of fallbacks, the strongest first, and then the defaults along it.
+std::vector<Synonym> broker_synonyms(const Setting& setting, const Layers& layers) {
   std::vector<Synonym> synonyms;
   if (setting.key.empty()) return synonyms;
-  for (const Setting* link = &setting; link != nullptr; link = find_broker_setting(link->fallback)) {
-    if (const auto set = settings.find(link->key); set != settings.end()) {
-      synonyms.push_back({link->key, set->second, Source::kStaticBroker});
+  const auto add = [&](const Properties& layer, Source source) {
+    for (const Setting* link = &setting; link != nullptr; link = find_broker_setting(link->fallback)) {
+      if (const auto set = layer.find(link->key); set != layer.end()) {
+        synonyms.push_back({link->key, set->second, source});
+      }
     }
-  }
+  };
+  add(layers.node, Source::kNode);
+  add(layers.cluster, Source::kCluster);
+  add(layers.at_start, Source::kStaticBroker);
   for (const Setting* link = &setting; link != nullptr; link = find_broker_setting(link->fallback)) {
     if (link->initial) synonyms.push_back({link->key, std::string{*link->initial}, Source::kDefault});
   }
@@ -37,6 +61,38 @@ void cap_decompression(BrokerConfig& config) {
   limit = std::min(limit, config.max_decompressed_batch_bytes);
 }
 
+void lay_over(BrokerConfig& config, const Properties& overrides, FindSetting find) {
+  for (const auto& [key, value] : overrides) {
+    const Setting* setting = find(key);
+    if (setting != nullptr && setting->store != nullptr) setting->store(config, *setting, value);
+  }
+  cap_decompression(config);
+}
+
+GroupConfig as_given(BrokerConfig broker, const Properties& overrides) {
+  lay_over(broker, overrides, find_group_setting);
+  return broker.group_defaults;
+}
+
+bool beats_in_time(const GroupConfig& group) {
+  return group.consumer_heartbeat_interval < group.consumer_session_timeout;
+}
+
+std::string too_slow(std::string_view prefix, const GroupConfig& group) {
+  return fmt::format(
+      "{0}consumer.heartbeat.interval.ms ({1}) is not below {0}consumer.session.timeout.ms ({2})", prefix,
+      group.consumer_heartbeat_interval.count(), group.consumer_session_timeout.count());
+}
+
+Description describe_overridable(const Setting& setting, const Layers& layers, const Properties& overrides,
+                                 std::string_view key, Source source) {
+  std::vector<Synonym> synonyms = broker_synonyms(setting, layers);
+  const auto own = overrides.find(key);
+  if (own == overrides.end()) return {value_in_force(setting, synonyms), std::move(synonyms)};
+  synonyms.insert(synonyms.begin(), {key, own->second, source});
+  return {own->second, std::move(synonyms)};
+}
+
 Conflict out_of_order(std::string_view lower_key, std::int64_t lower, std::string_view upper_key,
                       std::int64_t upper) {
   return {{lower_key, upper_key},
@@ -47,10 +103,11 @@ Conflict out_of_order(std::string_view lower_key, std::int64_t lower, std::strin
 
 BrokerConfig resolve_broker(const Properties& settings) {
   BrokerConfig config;
-  for (const auto list : {broker_settings, topic_settings}) {
+  const Layers layers{.at_start = settings};
+  for (const auto list : kAllSettings) {
     for (const Setting& setting : list()) {
       if (setting.store == nullptr) continue;
-      setting.store(config, setting, value_in_force(setting, broker_synonyms(setting, settings)));
+      setting.store(config, setting, value_in_force(setting, broker_synonyms(setting, layers)));
     }
   }
   cap_decompression(config);
@@ -59,14 +116,29 @@ BrokerConfig resolve_broker(const Properties& settings) {
 
 BrokerConfig default_broker_config() { return resolve_broker({}); }
 
+BrokerConfig resolve_live(BrokerConfig at_start, const Layers& layers) {
+  lay_over(at_start, layers.cluster, find_broker_setting);
+  lay_over(at_start, layers.node, find_broker_setting);
+  return at_start;
+}
+
 TopicConfig resolve_topic(const BrokerConfig& broker, const Properties& overrides) {
   BrokerConfig config = broker;
-  for (const auto& [key, value] : overrides) {
-    const Setting* setting = find_topic_setting(key);
-    if (setting != nullptr && setting->store != nullptr) setting->store(config, *setting, value);
-  }
-  cap_decompression(config);
+  lay_over(config, overrides, find_topic_setting);
   return config.topic_defaults;
+}
+
+GroupConfig resolve_group(const BrokerConfig& broker, const Properties& overrides) {
+  GroupConfig group = as_given(broker, overrides);
+  for (const auto& [key, least_key, most_key, field] : kBoundedKeys) {
+    if (!overrides.contains(key)) continue;
+    group.*field = std::min(std::max(group.*field, broker.group_least.*field), broker.group_most.*field);
+  }
+  if (!beats_in_time(group)) {
+    group.consumer_session_timeout = broker.group_defaults.consumer_session_timeout;
+    group.consumer_heartbeat_interval = broker.group_defaults.consumer_heartbeat_interval;
+  }
+  return group;
 }
 
 std::optional<Conflict> find_conflict(const BrokerConfig& broker) {
@@ -83,6 +155,15 @@ std::optional<Conflict> find_conflict(const BrokerConfig& broker) {
     return out_of_order("group.min.session.timeout.ms", broker.group_min_session_timeout.count(),
                         "group.max.session.timeout.ms", broker.group_max_session_timeout.count());
   }
+  for (const auto& [key, least_key, most_key, field] : kBoundedKeys) {
+    const Millis least = broker.group_least.*field;
+    const Millis most = broker.group_most.*field;
+    if (least > most) return out_of_order(least_key, least.count(), most_key, most.count());
+  }
+  if (!beats_in_time(broker.group_defaults)) {
+    return Conflict{{"group.consumer.heartbeat.interval.ms", "group.consumer.session.timeout.ms"},
+                    too_slow("group.", broker.group_defaults)};
+  }
   if (broker.num_partitions > broker.max_partitions) {
     return out_of_order("num.partitions", broker.num_partitions, "daftar.max.partitions",
                         broker.max_partitions);
@@ -91,13 +172,11 @@ std::optional<Conflict> find_conflict(const BrokerConfig& broker) {
 }
 
 Result<Properties> check_overrides(const BrokerConfig& broker, const Properties& overrides) {
-  Properties checked;
-  for (const auto& [key, text] : overrides) {
-    Result<std::string> value = check_topic_value(key, text, Syntax::kKafka);
-    if (!value) return refusal_of(value);
-    checked.emplace(key, std::move(*value));
-  }
-  const TopicConfig topic = resolve_topic(broker, checked);
+  Result<Properties> checked = check_each(overrides, [](std::string_view key, std::string_view text) {
+    return check_topic_value(key, text, Syntax::kKafka);
+  });
+  if (!checked) return checked;
+  const TopicConfig topic = resolve_topic(broker, *checked);
   if (topic.min_compaction_lag_ms > topic.max_compaction_lag_ms) {
     return refuse(ErrorCode::kInvalidConfig, "{}",
                   out_of_order("min.compaction.lag.ms", topic.min_compaction_lag_ms, "max.compaction.lag.ms",
@@ -107,20 +186,34 @@ Result<Properties> check_overrides(const BrokerConfig& broker, const Properties&
   return checked;
 }
 
-Description describe_for_broker(const Setting& setting, const Properties& settings) {
-  Description description{.synonyms = broker_synonyms(setting, settings)};
+Result<Properties> check_group_overrides(const BrokerConfig& broker, const Properties& overrides) {
+  Result<Properties> checked = check_each(overrides, check_group_value);
+  if (!checked) return checked;
+  const GroupConfig group = as_given(broker, *checked);
+  for (const auto& [key, least_key, most_key, field] : kBoundedKeys) {
+    const Millis least = broker.group_least.*field;
+    const Millis most = broker.group_most.*field;
+    if (!checked->contains(key) || (least <= group.*field && group.*field <= most)) continue;
+    return refuse(ErrorCode::kInvalidConfig, "{} cannot be {}: it must be from {} ({}) to {} ({})", key,
+                  (group.*field).count(), least.count(), least_key, most.count(), most_key);
+  }
+  if (!beats_in_time(group)) return refuse(ErrorCode::kInvalidConfig, "{}", too_slow("", group));
+  return checked;
+}
+
+Description describe_for_broker(const Setting& setting, const Layers& layers) {
+  Description description{.synonyms = broker_synonyms(setting, layers)};
   const auto own = std::ranges::find(description.synonyms, setting.key, &Synonym::key);
   if (own != description.synonyms.end()) description.value = own->value;
   return description;
 }
 
-Description describe_for_topic(const Setting& setting, const Properties& settings,
-                               const Properties& overrides) {
-  std::vector<Synonym> synonyms = broker_synonyms(setting, settings);
-  const auto own = overrides.find(setting.topic_key);
-  if (own == overrides.end()) return {value_in_force(setting, synonyms), std::move(synonyms)};
-  synonyms.insert(synonyms.begin(), {setting.topic_key, own->second, Source::kTopic});
-  return {own->second, std::move(synonyms)};
+Description describe_for_topic(const Setting& setting, const Layers& layers, const Properties& overrides) {
+  return describe_overridable(setting, layers, overrides, setting.topic_key, Source::kTopic);
+}
+
+Description describe_for_group(const Setting& setting, const Layers& layers, const Properties& overrides) {
+  return describe_overridable(setting, layers, overrides, setting.group_key, Source::kGroup);
 }
 
 }  // namespace daftar::config

@@ -32,7 +32,8 @@ std::string_view nearest_in(std::initializer_list<std::span<const Setting>> list
 std::string_view nearest_broker_key(std::string_view key) {
   const Setting* topics = find_topic_setting(key);
   if (topics != nullptr && !topics->key.empty()) return topics->key;
-  return nearest_in({topic_settings(), broker_settings(), ignored_settings()}, &Setting::key, key);
+  return nearest_in({topic_settings(), broker_settings(), group_settings(), ignored_settings()},
+                    &Setting::key, key);
 }
 
 std::string_view nearest_topic_key(std::string_view key) {
@@ -46,8 +47,12 @@ const Setting* find_topic_setting(std::string_view topic_key) {
   return find_in(topic_settings(), &Setting::topic_key, topic_key);
 }
 
+const Setting* find_group_setting(std::string_view group_key) {
+  return find_in(group_settings(), &Setting::group_key, group_key);
+}
+
 const Setting* find_broker_setting(std::string_view key) {
-  for (const auto list : {broker_settings, topic_settings, ignored_settings}) {
+  for (const auto list : kAllSettings) {
     if (const Setting* found = find_in(list(), &Setting::key, key)) return found;
   }
   return nullptr;
@@ -84,6 +89,18 @@ Result<std::string> check_topic_value(std::string_view topic_key, std::string_vi
     return normalize(*setting, topic_key, text, syntax);
   return refuse(ErrorCode::kInvalidConfig, "unknown topic config {}; the nearest is {}", quote(topic_key),
                 nearest_topic_key(topic_key));
+}
+
+Result<std::string> check_group_value(std::string_view group_key, std::string_view text) {
+  if (const Setting* setting = find_group_setting(group_key))
+    return normalize(*setting, group_key, text, Syntax::kKafka);
+  for (const std::string_view stem : {"share.", "streams.", "errors.deadletterqueue."}) {
+    if (!group_key.starts_with(stem)) continue;
+    return refuse(ErrorCode::kInvalidConfig, "{} cannot be set: this version has no share or Streams groups",
+                  quote(group_key));
+  }
+  return refuse(ErrorCode::kInvalidConfig, "unknown group config {}; the nearest is {}", quote(group_key),
+                nearest_in({group_settings()}, &Setting::group_key, group_key));
 }
 
 }  // namespace daftar::config

@@ -162,7 +162,7 @@ void ConsumerGroup::retarget(const Beat& beat, const Turn& turn) {
   if (target_epoch_ == epoch_ || turn.now < next_target_at_) return;
   target_.compute(roster_, beat.topics);
   target_epoch_ = epoch_;
-  next_target_at_ = turn.now + beat.config.group_consumer_assignment_interval;
+  next_target_at_ = turn.now + beat.group_config.consumer_assignment_interval;
 }
 
 }  // namespace daftar::group

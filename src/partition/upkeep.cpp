@@ -26,21 +26,22 @@ storage::ProducerFacts facts_of(storage::LogState& state) {
 
 }  // namespace
 
-void apply_retention(Partition& partition, const config::TopicConfig& config, Millis producer_expiry,
-                     Timestamp now) {
+void apply_retention(Partition& partition, const config::TopicConfig& config, Timestamp now) {
   storage::Log& log = *partition.log();
   Offset start{};
   {
     const storage::Log::Lock state = log.lock();
-    Producers& producers = Partition::producers_of(*state);
-    producers.forget_idle_since(now - producer_expiry.count());
-    producers.transactions().forget_aborted_before(state->committed_start);
+    Partition::producers_of(*state).transactions().forget_aborted_before(state->committed_start);
     if (!config.cleanup_policy.remove) return;
     start = storage::retained_start(*state, {config.retention_ms, config.retention_bytes}, now);
     if (start == state->start) return;
     log.trim(*state, start);
   }
   logging::info("retention moved the start of {} to offset {}", log.name(), raw(start));
+}
+
+void expire_producers(Partition& partition, Timestamp idle_since) {
+  Partition::producers_of(*partition.log()->lock()).forget_idle_since(idle_since);
 }
 
 bool compaction_due(Partition& partition, const config::TopicConfig& config, Timestamp now) {

@@ -29,6 +29,7 @@ void Space::measure_locked() {
   const std::uint64_t settled = settled_;
   const std::uint64_t journal_size = journal_size_;
   const VolumeSpace volume = file_system_.space();
+  *volume_.lock() = volume;
 
   reserve_wanted_ = std::clamp<std::uint64_t>(volume.capacity / 32, 256 * kKiB, 16 * kMiB);
   const std::uint64_t journal =

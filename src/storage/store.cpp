@@ -73,6 +73,11 @@ bool Store::has_room_for_records(std::size_t bytes) {
   return false;
 }
 
+VolumeSpace Store::volume() {
+  parts_->housekeeper.measure_soon();
+  return context_.space.volume();
+}
+
 bool Store::has_room_for_state() const {
   return !context_.space.stuck() || parts_->writer.room() > kRoomForDeletions;
 }

@@ -10,6 +10,7 @@ namespace daftar::logging {
 
 enum class Level { kDebug, kInfo, kWarn, kError, kOff };
 
+Level level();
 void set_level(Level level);
 void write(Level level, fmt::string_view format, fmt::format_args args);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "daftar/base/environment.h"
 
 namespace daftar::catalog {
@@ -28,6 +30,7 @@ struct Services {
   catalog::Catalog& catalog;  // Also the source of the broker's settings: `catalog.broker_config()`.
   group::Coordinator& groups;
   txn::Coordinator& transactions;
+  std::string data_dir;  // An absolute path.
 };
 
 }  // namespace daftar::broker

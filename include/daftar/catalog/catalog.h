@@ -5,19 +5,26 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "daftar/base/environment.h"
 #include "daftar/base/result.h"
+#include "daftar/catalog/in_force.h"
 #include "daftar/catalog/state.h"
+#include "daftar/config/alter.h"
 #include "daftar/config/server_config.h"
 #include "daftar/partition/topics.h"
 #include "daftar/replay/runtime.h"
 
 namespace daftar::catalog {
 
+// Of the hidden topic that holds the catalog's own log.
+inline constexpr TopicId kCatalogTopicId{{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}};
+
 enum class Mode { kApply, kValidateOnly };
 
-// The cluster's id, its topics with their configs, and the producer ids handed out. Any thread may call it.
+// The cluster's id, its topics, all that clients have configured, and the producer ids handed out. Any thread
+// may call it.
 //
 // A change appends one record and then tells partition::Topics. The caller keeps the two in one journal
 // round, the constructor's changes too, and shows a client nothing of the catalog until ticket() commits.
@@ -28,10 +35,11 @@ class Catalog {
   Catalog(const config::ServerConfig& config, Environment environment, std::unique_ptr<replay::StateLog> log,
           partition::Topics& topics);
 
-  std::shared_ptr<const config::BrokerConfig> broker_config() const { return broker_; }
-  config::GroupConfig group_config(std::string_view /*group_id*/) const { return broker_->group_defaults; }
-  // The settings that the broker was started with.
-  const config::Properties& static_settings() const { return static_settings_; }
+  // These three are cheap, and show what clients have altered.
+  std::shared_ptr<const config::BrokerConfig> broker_config() const { return in_force_.broker(); }
+  std::shared_ptr<const config::Layers> broker_layers() const { return in_force_.layers(); }
+  config::GroupConfig group_config(std::string_view group_id) const { return in_force_.group(group_id); }
+
   std::string cluster_id() const { return cluster_id_; }
 
   // Of the latest change. It is published before partition::Topics shows that change, and takes no lock.
@@ -53,19 +61,27 @@ class Catalog {
   Result<TopicEntry> delete_topic(std::string_view name);
   Result<TopicEntry> delete_topic(const TopicId& id);
 
+  // Each is in force when it returns, and changes all or nothing. A group need not exist.
+  Result<> alter_topic(std::string_view name, const config::Alteration& alteration, Mode mode = Mode::kApply);
+  Result<> alter_broker(config::Reach reach, const config::Alteration& alteration, Mode mode = Mode::kApply);
+  Result<> alter_group(std::string_view name, const config::Alteration& alteration, Mode mode = Mode::kApply);
+
+  config::Properties group_overrides(std::string_view name) const;
+  std::vector<std::string> configured_groups() const;
+
  private:
   using Plan = std::function<Result<TopicEntry>(const State&)>;
 
   Result<TopicEntry> put(Mode mode, const Plan& plan);
   Result<TopicEntry> erase(const Plan& plan);
   void serve(const TopicEntry& topic);
+  void serve_all(const State& state);
 
   void resume();
   void keep_internal_topic(std::string_view name, std::int32_t partitions, std::int64_t segment_bytes);
   void declare(const config::DeclaredTopic& declared);
 
-  const std::shared_ptr<const config::BrokerConfig> broker_;
-  const config::Properties static_settings_;
+  InForce in_force_;
   Random& random_;
   partition::Topics& topics_;
   std::atomic<Ticket> ticket_{};

@@ -34,10 +34,23 @@ struct TopicDeleted {
   std::string name;
 };
 
+// What clients have set for a broker, which is named by its id, or by nothing for all brokers.
+struct BrokerOverrides {
+  std::string name;
+  config::Properties overrides;
+};
+
+struct GroupOverrides {
+  std::string name;
+  config::Properties overrides;
+};
+
 // The catalog's replay::Machine.
 class State {
  public:
-  using Record = std::variant<ClusterId, ProducerIdsReserved, TopicEntry, TopicDeleted>;
+  using Record =
+      std::variant<ClusterId, ProducerIdsReserved, TopicEntry, TopicDeleted, BrokerOverrides, GroupOverrides>;
+  using Overrides = std::map<std::string, config::Properties, std::less<>>;  // None is empty.
 
   static replay::Entry encode(const Record& record);
   static std::optional<Record> decode(ByteView key, std::optional<ByteView> value);
@@ -57,6 +70,10 @@ class State {
   // By config::collision_key of the name.
   const std::map<std::string, TopicEntry>& topics() const { return topics_; }
 
+  config::Properties broker_overrides(std::string_view name) const;
+  config::Properties group_overrides(std::string_view name) const;
+  const Overrides& groups() const { return groups_; }
+
   bool operator==(const State&) const = default;
 
  private:
@@ -64,12 +81,16 @@ class State {
   void change(const ProducerIdsReserved& record) { producer_ids_end_ = record.end; }
   void change(const TopicEntry& topic);
   void change(const TopicDeleted& record);
+  void change(const BrokerOverrides& record);
+  void change(const GroupOverrides& record);
 
   Uuid cluster_id_;
   ProducerId producer_ids_end_{};
   std::map<std::string, TopicEntry> topics_;
   std::map<TopicId, std::string> names_;
   std::int64_t client_partitions_ = 0;
+  Overrides brokers_;
+  Overrides groups_;
 };
 
 }  // namespace daftar::catalog

@@ -43,9 +43,11 @@ struct TopicConfig {
   bool operator==(const TopicConfig&) const = default;
 };
 
+// One group's settings: its own overrides laid over the broker's.
 struct GroupConfig {
   Millis consumer_session_timeout{};
   Millis consumer_heartbeat_interval{};
+  Millis consumer_assignment_interval{};
 };
 
 struct BrokerConfig {
@@ -55,12 +57,14 @@ struct BrokerConfig {
   bool delete_topic_enable{};
   std::int64_t socket_request_max_bytes{};
   std::int64_t fetch_max_bytes{};
+  std::int32_t max_request_partitions{};  // max.request.partition.size.limit
   Millis connections_max_idle{};
 
   Millis log_retention_check_interval{};
   Millis log_cleaner_backoff{};
   std::int64_t log_cleaner_dedupe_buffer_size{};
   Millis producer_id_expiration{};
+  Millis producer_id_check_interval{};
 
   std::int32_t offsets_topic_num_partitions{};
   std::int64_t offsets_topic_segment_bytes{};
@@ -80,7 +84,6 @@ struct BrokerConfig {
   Millis group_initial_rebalance_delay{};
   std::int32_t group_max_size{};
   std::int32_t group_consumer_max_size{};
-  Millis group_consumer_assignment_interval{};
 
   std::int64_t journal_max_bytes{};             // daftar.journal.max.bytes
   std::int32_t event_loops{};                   // num.network.threads; 0 means one for each core allowed.
@@ -90,6 +93,8 @@ struct BrokerConfig {
 
   TopicConfig topic_defaults;
   GroupConfig group_defaults;
+  GroupConfig group_least;  // These two bound what a group may set for itself.
+  GroupConfig group_most;
 };
 
 // Every setting at its default.

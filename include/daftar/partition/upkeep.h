@@ -5,10 +5,12 @@
 // Retention and compaction of one partition, by its topic's settings.
 namespace daftar::partition {
 
-// Moves the partition's start past what has expired, and forgets producers that have long been silent. The
-// files go later, once the journal has committed the new start.
-void apply_retention(Partition& partition, const config::TopicConfig& config, Millis producer_expiry,
-                     Timestamp now);
+// Moves the partition's start past what has expired. The files go later, once the journal has committed the
+// new start.
+void apply_retention(Partition& partition, const config::TopicConfig& config, Timestamp now);
+
+// Forgets the producers that have not written since then, and have no open transaction.
+void expire_producers(Partition& partition, Timestamp idle_since);
 
 bool compaction_due(Partition& partition, const config::TopicConfig& config, Timestamp now);
 

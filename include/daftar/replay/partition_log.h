@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 
 #include "daftar/base/environment.h"
 #include "daftar/partition/topic.h"
@@ -11,16 +11,18 @@ namespace daftar::replay {
 // A state log in a real partition: each append is one batch of ordinary keyed records.
 class PartitionLog final : public StateLog {
  public:
-  PartitionLog(std::shared_ptr<partition::Partition> partition, const config::TopicConfig& config,
-               const Clock& clock)
-      : partition_(std::move(partition)), config_(config), clock_(clock) {}
+  // Gives the topic as it now stands, since its config may be altered.
+  using CurrentTopic = std::function<partition::TopicPtr()>;
+
+  PartitionLog(CurrentTopic topic, std::int32_t index, const Clock& clock)
+      : topic_(std::move(topic)), index_(index), clock_(clock) {}
 
   Ticket append(std::span<const Entry> entries) override;
   void replay(const std::function<void(ByteView key, std::optional<ByteView> value)>& visit) override;
 
  private:
-  std::shared_ptr<partition::Partition> partition_;
-  config::TopicConfig config_;
+  CurrentTopic topic_;
+  std::int32_t index_;
   const Clock& clock_;
 };
 

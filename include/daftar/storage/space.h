@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <mutex>
 
+#include "daftar/base/guarded.h"
 #include "daftar/storage/file_system.h"
 
 namespace daftar::storage {
@@ -35,6 +36,9 @@ class Space {
   bool stuck() const { return stuck_; }
   void set_stuck(bool stuck) { stuck_ = stuck; }
 
+  // As last measured.
+  VolumeSpace volume() const { return *volume_.lock(); }
+
   // These wait for the disk.
   void measure();
   void restore_reserve();
@@ -52,6 +56,7 @@ class Space {
   std::atomic<std::uint64_t> settled_ = 0;
   std::atomic<std::uint64_t> limit_ = 0;
   std::atomic<bool> stuck_ = false;
+  Guarded<VolumeSpace> volume_;
 
   std::mutex mutex_;
   std::uint64_t reserve_wanted_ = 0;

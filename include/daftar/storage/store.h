@@ -44,6 +44,8 @@ class Store {
   bool has_room_for_records(std::size_t bytes);
   // Whether it can take offset commits, which go on when records no longer fit, but leave room for deletions.
   bool has_room_for_state() const;
+  // The volume as last measured. Asking has it measured again soon.
+  VolumeSpace volume();
   // Whether producers must wait for the disk to catch up, which `when_clear` does.
   bool congested() const;
   void when_clear(Executor& executor, Task task);

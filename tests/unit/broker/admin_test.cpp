@@ -6,6 +6,7 @@
 #include "daftar/protocol/metadata.h"
 #include "daftar/protocol/offsets.h"
 #include "daftar/protocol/topic_admin.h"
+#include "error_codes.h"
 #include "with_broker.h"
 
 namespace daftar::testing {
@@ -19,14 +20,6 @@ using ::testing::IsEmpty;
 
 constexpr TopicId kStranger{{7}};
 
-template <class Entry>
-std::vector<ErrorCode> errors(const std::vector<Entry>& entries) {
-  std::vector<ErrorCode> codes;
-  codes.reserve(entries.size());
-  for (const Entry& entry : entries) codes.push_back(entry.error);
-  return codes;
-}
-
 MetadataRequest asking(const std::vector<std::string>& names, bool create = false) {
   MetadataRequest request{.allow_auto_topic_creation = create};
   request.topics.emplace();
@@ -36,11 +29,6 @@ MetadataRequest asking(const std::vector<std::string>& names, bool create = fals
 
 class Admin : public WithBroker {
  protected:
-  void restart_with(const config::Properties& settings) {
-    broker.config = config::with_settings(settings);
-    restart();
-  }
-
   std::size_t partitions_of(const std::string& name) {
     return client().call(asking({name})).topics.at(0).partitions.size();
   }

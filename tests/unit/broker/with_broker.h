@@ -21,6 +21,10 @@ class WithBroker : public ::testing::Test {
     stop();
     broker.start();
   }
+  void restart_with(const config::Properties& settings) {
+    broker.config = config::with_settings(settings);
+    restart();
+  }
   void pass(Millis duration) { broker.simulation().advance(duration); }
 
   // A batch of one record, dated now.

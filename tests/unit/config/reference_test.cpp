@@ -18,8 +18,12 @@ constexpr std::string_view kEndOfProse = "to renew it. -->\n";
 
 std::string code(std::string_view text) { return text.empty() ? "" : fmt::format("`{}`", text); }
 
+std::string broker_key(const Setting& setting) {
+  return code(setting.key) + (setting.live() && !setting.key.empty() ? " (live)" : "");
+}
+
 std::string columns(const Setting& setting, const Description& unset) {
-  return fmt::format("{} | {} | {} | {} |\n", code(setting.key), code(unset.value.value_or("")),
+  return fmt::format("{} | {} | {} | {} |\n", broker_key(setting), code(unset.value.value_or("")),
                      allowed_values(setting), setting.doc);
 }
 
@@ -41,6 +45,16 @@ std::string topic_table(bool with_effect) {
   return text;
 }
 
+std::string group_table() {
+  std::string text =
+      "| On a group | On the broker | Default | Values | Meaning |\n| --- | --- | --- | --- | --- |\n";
+  for (const Setting& setting : group_settings()) {
+    text +=
+        fmt::format("| {} | {}", code(setting.group_key), columns(setting, describe_for_broker(setting, {})));
+  }
+  return text;
+}
+
 std::string refused_table() {
   std::string text = "| Key | Why |\n| --- | --- |\n";
   for (const auto& [key, why] : refused_keys()) text += fmt::format("| {} | {} |\n", code(key), why);
@@ -49,7 +63,7 @@ std::string refused_table() {
 
 std::string ignored_list() {
   std::vector<std::string> keys;
-  for (const Setting& setting : ignored_settings()) keys.push_back(code(setting.key));
+  for (const Setting& setting : ignored_settings()) keys.push_back(broker_key(setting));
   std::ranges::sort(keys);
   return fmt::format("{}\n", fmt::join(keys, ",\n"));
 }
@@ -67,9 +81,14 @@ A topic takes the broker's value unless it has its own.
 These are accepted, stored and described, and change nothing:
 
 {}
+## Group configs
+
+A group takes the broker's value unless it has its own. The bounds bind groups, and not the broker's own value.
+
+{}
 ## Kafka settings that stop the start
 
-To pass over these would be unsafe or misleading.
+To pass over these would be unsafe or misleading. The few `sasl` keys in the next section are spared.
 
 {}
 ## Kafka settings with no effect
@@ -77,7 +96,8 @@ To pass over these would be unsafe or misleading.
 These are accepted if their value has the right type, and logged as having no effect.
 
 {})",
-                     broker_table(), topic_table(true), topic_table(false), refused_table(), ignored_list());
+                     broker_table(), topic_table(true), topic_table(false), group_table(), refused_table(),
+                     ignored_list());
 }
 
 TEST(ConfigurationPage, IsWhatTheTableOfSettingsSays) {

@@ -26,11 +26,12 @@ struct Spelling {
 
 TEST(Table, NamesEachKeyOnceAndAllowsItsOwnDefaults) {
   std::set<std::string_view> keys;
-  for (const auto list : {broker_settings, topic_settings, ignored_settings}) {
+  for (const auto list : kAllSettings) {
     for (const Setting& setting : list()) {
       if (setting.key.empty()) continue;
       EXPECT_TRUE(keys.insert(setting.key).second) << setting.key;
-      EXPECT_EQ(find_refused(setting.key), nullptr) << setting.key;
+      EXPECT_TRUE(find_refused(setting.key) == nullptr || setting.change == Change::kLivePerNode)
+          << setting.key;
       EXPECT_TRUE(setting.fallback.empty() || find_broker_setting(setting.fallback) != nullptr)
           << setting.key;
       EXPECT_EQ(has_effect(setting), !setting.doc.starts_with("No effect")) << setting.key;
@@ -190,9 +191,9 @@ TEST(Resolving, ValuesThatContradictEachOtherAreRefused) {
 TEST(Describing, ListsEveryNameAndValueFromTheStrongest) {
   const Setting& retention = *find_topic_setting("retention.ms");
   const Properties settings{{"log.retention.minutes", "2"}};
-  EXPECT_EQ(describe_for_topic(retention, settings, {}).value, "120000");
-  EXPECT_EQ(describe_for_broker(retention, settings).value, std::nullopt);
-  EXPECT_THAT(describe_for_topic(retention, settings, {{"retention.ms", "5"}}).synonyms,
+  EXPECT_EQ(describe_for_topic(retention, {settings}, {}).value, "120000");
+  EXPECT_EQ(describe_for_broker(retention, {settings}).value, std::nullopt);
+  EXPECT_THAT(describe_for_topic(retention, {settings}, {{"retention.ms", "5"}}).synonyms,
               ElementsAre(Synonym{"retention.ms", "5", Source::kTopic},
                           Synonym{"log.retention.minutes", "2", Source::kStaticBroker},
                           Synonym{"log.retention.hours", "168", Source::kDefault}));

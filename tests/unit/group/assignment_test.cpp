@@ -109,7 +109,7 @@ TEST_F(Assignment, RangeCoPartitionsOnceMostAskForItAndPutsStaticMembersFirst) {
 }
 
 TEST_F(Assignment, OneMoreMemberInALargeGroupStoresLittleUntilOthersHearOfIt) {
-  config.group_consumer_assignment_interval = 1s;
+  group_config.consumer_assignment_interval = 1s;
   make_topic("orders", 2'000);
   for (int i = 0; i < 200; ++i) beat(hire({"orders"}));
   pass(1s);
@@ -130,7 +130,7 @@ class ConsumerChurn : public Assignment, public ::testing::WithParamInterface<st
   static constexpr std::uint64_t kTopics = 5;
 
   ConsumerChurn() : Assignment(GetParam()) {
-    config.group_consumer_assignment_interval = GetParam() % 2 == 0 ? 0s : 1s;
+    group_config.consumer_assignment_interval = GetParam() % 2 == 0 ? 0s : 1s;
     for (std::size_t seat = 0; seat < kSeats; ++seat) equip(hire({}), seat);
   }
 

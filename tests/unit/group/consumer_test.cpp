@@ -243,7 +243,7 @@ TEST_F(Consumers, APatternMatchesWholeNamesNowAndLater) {
 }
 
 TEST_F(Consumers, AssignmentsAreSpacedOutButUnsubscribingIsNot) {
-  config.group_consumer_assignment_interval = 1s;
+  group_config.consumer_assignment_interval = 1s;
   ann.names = {"orders", "refunds"};
   beat(ann);
   beat(bob);

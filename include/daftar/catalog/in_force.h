@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "daftar/base/guarded.h"
+#include "daftar/catalog/state.h"
+#include "daftar/config/resolve.h"
+
+namespace daftar::catalog {
+
+// What the settings of the broker and of groups come to. It is kept apart from the State, so that the many
+// requests that read it wait for no change to the catalog. Any thread may read it.
+class InForce {
+ public:
+  explicit InForce(const config::ServerConfig& config);
+
+  const config::BrokerConfig& at_start() const { return at_start_; }
+  std::shared_ptr<const config::BrokerConfig> broker() const { return values_.lock()->broker; }
+  std::shared_ptr<const config::Layers> layers() const { return values_.lock()->layers; }
+  config::GroupConfig group(std::string_view name) const;
+
+  // These are called under the catalog's lock, once the state has changed.
+  void follow_broker(const State& state);
+  void follow_group(const GroupOverrides& group);
+
+ private:
+  struct Values {
+    std::shared_ptr<const config::BrokerConfig> broker;
+    std::shared_ptr<const config::Layers> layers;
+    std::map<std::string, config::GroupConfig, std::less<>> groups;  // Those with overrides.
+  };
+
+  const config::BrokerConfig at_start_;
+  Guarded<Values> values_;
+};
+
+}  // namespace daftar::catalog

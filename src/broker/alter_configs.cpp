@@ -1,0 +1,109 @@
+#include <map>
+#include <unordered_set>
+
+#include "admin_handlers.h"
+#include "admin_rules.h"
+#include "daftar/broker/services.h"
+#include "daftar/storage/store.h"
+#include "root_logger.h"
+
+namespace daftar::broker {
+namespace {
+
+using protocol::AlterConfigsRequest;
+using protocol::AlterConfigsResponse;
+using protocol::ConfigResourceType;
+using protocol::IncrementalAlterConfigsRequest;
+
+constexpr std::size_t kMostResources = 10'000;
+
+config::Operation operation_of(const AlterConfigsRequest::Config&) { return config::Operation::kSet; }
+
+config::Operation operation_of(const IncrementalAlterConfigsRequest::Config& entry) {
+  return config::Operation{raw(entry.config_operation)};
+}
+
+// The alteration views `configs`.
+template <class Config>
+Result<config::Alteration> alteration_of(const std::vector<Config>& configs) {
+  config::Alteration alteration{.replaces_all = std::is_same_v<Config, AlterConfigsRequest::Config>};
+  std::unordered_set<std::string_view> seen;
+  for (const Config& entry : configs) {
+    const config::Operation operation = operation_of(entry);
+    if (!seen.insert(entry.name).second) {
+      return refuse(ErrorCode::kInvalidRequest, "{} is given more than once", config::quote(entry.name));
+    }
+    if (!entry.value && operation != config::Operation::kDelete) {
+      return refuse(ErrorCode::kInvalidRequest, "the value of {} cannot be null", config::quote(entry.name));
+    }
+    alteration.edits.push_back({entry.name, operation, entry.value ? *entry.value : std::string_view{}});
+  }
+  return alteration;
+}
+
+Result<> alter(catalog::Catalog& catalog, ConfigResourceType type, std::string_view name,
+               const config::Alteration& alteration, catalog::Mode mode) {
+  switch (type) {
+    case ConfigResourceType::kTopic:
+      return catalog.alter_topic(name, alteration, mode);
+    case ConfigResourceType::kGroup:
+      return catalog.alter_group(name, alteration, mode);
+    case ConfigResourceType::kBroker:
+      if (name.empty()) return catalog.alter_broker(config::Reach::kCluster, alteration, mode);
+      return check_node(catalog, name).and_then([&] {
+        return catalog.alter_broker(config::Reach::kNode, alteration, mode);
+      });
+    case ConfigResourceType::kBrokerLogger:
+      return check_node(catalog, name).and_then([&] {
+        return alter_root_logger(alteration, mode == catalog::Mode::kValidateOnly);
+      });
+    case ConfigResourceType::kClientMetrics:
+      return refuse(ErrorCode::kInvalidRequest, "this version collects no metrics from clients");
+    default:
+      return refuse(ErrorCode::kInvalidRequest, "there is no resource type {}", raw(type));
+  }
+}
+
+template <class Request>
+AlterConfigsResponse alter_all(Services& services, const Request& request) {
+  using Resource = typename Request::Resource;
+  std::map<std::pair<ConfigResourceType, std::string_view>, int> times;
+  for (const Resource& resource : request.resources)
+    ++times[{resource.resource_type, resource.resource_name}];
+
+  const auto alter_one = [&](const Resource& resource) -> Result<> {
+    if (request.resources.size() > kMostResources) {
+      return refuse(ErrorCode::kPolicyViolation, "one request may alter at most {} resources",
+                    kMostResources);
+    }
+    if (times[{resource.resource_type, resource.resource_name}] > 1) {
+      return refuse(ErrorCode::kInvalidRequest, "the request names this resource more than once");
+    }
+    return alteration_of(resource.configs).and_then([&](const config::Alteration& alteration) {
+      const auto together = services.store.together();
+      return alter(services.catalog, resource.resource_type, resource.resource_name, alteration,
+                   mode_of(request));
+    });
+  };
+
+  AlterConfigsResponse response;
+  response.responses.reserve(request.resources.size());
+  for (const Resource& resource : request.resources) {
+    AlterConfigsResponse::Resource entry{.resource_type = resource.resource_type,
+                                         .resource_name = resource.resource_name};
+    response.responses.push_back(with_outcome(std::move(entry), alter_one(resource)));
+  }
+  return response;
+}
+
+}  // namespace
+
+AlterConfigsResponse handle(Call& call, const AlterConfigsRequest& request) {
+  return alter_all(call.services, request);
+}
+
+AlterConfigsResponse handle(Call& call, const IncrementalAlterConfigsRequest& request) {
+  return alter_all(call.services, request);
+}
+
+}  // namespace daftar::broker

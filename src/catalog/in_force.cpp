@@ -1,0 +1,38 @@
+#include "daftar/catalog/in_force.h"
+
+namespace daftar::catalog {
+
+InForce::InForce(const config::ServerConfig& config)
+    : at_start_(config.broker),
+      values_(Values{std::make_shared<config::BrokerConfig>(config.broker),
+                     std::make_shared<config::Layers>(config::Layers{.at_start = config.settings})}) {}
+
+config::GroupConfig InForce::group(std::string_view name) const {
+  const auto values = values_.lock();
+  const auto found = values->groups.find(name);
+  return found == values->groups.end() ? values->broker->group_defaults : found->second;
+}
+
+void InForce::follow_broker(const State& state) {
+  Values fresh;
+  fresh.layers = std::make_shared<config::Layers>(
+      config::Layers{.at_start = layers()->at_start,
+                     .cluster = state.broker_overrides(""),
+                     .node = state.broker_overrides(std::to_string(at_start_.node_id))});
+  fresh.broker = std::make_shared<config::BrokerConfig>(config::resolve_live(at_start_, *fresh.layers));
+  for (const auto& [name, overrides] : state.groups()) {
+    fresh.groups.emplace(name, config::resolve_group(*fresh.broker, overrides));
+  }
+  std::swap(*values_.lock(), fresh);
+}
+
+void InForce::follow_group(const GroupOverrides& group) {
+  const auto values = values_.lock();
+  if (group.overrides.empty()) {
+    values->groups.erase(group.name);
+  } else {
+    values->groups[group.name] = config::resolve_group(*values->broker, group.overrides);
+  }
+}
+
+}  // namespace daftar::catalog

@@ -6,6 +6,7 @@ import fcntl
 import os
 import struct
 import subprocess
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -41,7 +42,7 @@ class Volume:
     def unmount(self) -> None:
         subprocess.run(["umount", self.path], check=True)
 
-    def cut_power(self) -> None:
+    def cut_power(self, just_before: Callable[[], None] = lambda: None) -> None:
         """Drops whatever was not synced, and fails all I/O until the volume is mounted again."""
         descriptor = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
         try:
@@ -49,6 +50,7 @@ class Volume:
             backing = _device(os.fstat(descriptor)) / "loop/backing_file"
             if not backing.exists() or Path(backing.read_text().strip()) != self._image:
                 raise RuntimeError(f"{self.path} is not a mount of {self._image}")
+            just_before()
             fcntl.ioctl(descriptor, EXT4_IOC_SHUTDOWN, struct.pack("I", WITHOUT_FLUSHING))
         finally:
             os.close(descriptor)

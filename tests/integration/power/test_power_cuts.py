@@ -48,15 +48,11 @@ class Trial:
         readers = [Follower(durable[0]), Committer("email", durable[0]), Committer("casual", relaxed)]
         self.actors = [*self.writers, *readers, self.recreator]
 
-    def cut(self):
-        self.volume.cut_power()
-        self.daftar.kill()
-
     def cut_under_load(self, is_time):
         with loading(self.daftar.address, self.actors) as load:
             wait_for("the moment to cut", lambda: load.raise_failures() or is_time(), within=60)
-            load.cut.set()
-            self.cut()
+            self.volume.cut_power(just_before=load.cut.set)
+            self.daftar.kill()
         self.volume.restore_power()
 
     def cut_after_some_acks(self):
@@ -74,7 +70,8 @@ class Trial:
             wait_for("recovery to begin", self.daftar.holds_its_directory)
             time.sleep(self.random.uniform(0, 0.03) * 0.7**attempt)  # Places the fault; waits for nothing.
             was_ready = self.daftar.logged(r"\bready\b")
-            self.cut()
+            self.volume.cut_power()
+            self.daftar.kill()
             self.volume.restore_power()
             if not was_ready:
                 return

@@ -34,6 +34,8 @@ SERVED = {
     "DeleteGroups": Served(42, 0, 3),
     "OffsetDelete": Served(47, 0, 0),
     "DescribeCluster": Served(60, 0, 2),
+    "ConsumerGroupHeartbeat": Served(68, 0, 1),
+    "ConsumerGroupDescribe": Served(69, 0, 1),
 }
 
 # Kafka 4 dropped these, and older clients still send them.

@@ -274,6 +274,35 @@ def test_describe_groups(api, version):
     assert version < 4 or shown.InstanceID == "one"
 
 
+def join_consumer_group(api, version=None):
+    first = {"RebalanceTimeoutMillis": 60_000, "SubscribedTopicNames": ["orders"], "Topics": []}
+    return succeeded(api.call("ConsumerGroupHeartbeat", version, Group="email", MemberID="ann", **first))
+
+
+@every_version("ConsumerGroupHeartbeat")
+def test_consumer_group_heartbeat(api, orders, version):
+    joined = join_consumer_group(api, version)
+    assert (joined.MemberID, joined.MemberEpoch, joined.HeartbeatIntervalMillis) == ("ann", 2, 5000)
+    given = only(joined.Assignment.Topics)
+    assert (given.TopicID, given.Partitions) == (orders.id, [0])
+
+    again = api.call("ConsumerGroupHeartbeat", version, Group="email", MemberID="ann", MemberEpoch=2)
+    assert succeeded(again).Assignment is None
+
+
+@every_version("ConsumerGroupDescribe")
+def test_consumer_group_describe(api, orders, version):
+    assert api.describe_consumer_group("email", version).ErrorCode == Error.GROUP_ID_NOT_FOUND
+    join_consumer_group(api)
+    group = succeeded(api.describe_consumer_group("email", version))
+    assert (group.State, group.Epoch, group.AssignorName) == ("Stable", 2, "uniform")
+    shown = only(group.Members)
+    assert (shown.MemberID, shown.ClientID, shown.SubscribedTopics) == ("ann", "wire-test", ["orders"])
+    held = only(shown.Assignment.TopicPartitions)
+    assert (held.TopicID, held.Topic, held.Partitions) == (orders.id, "orders", [0])
+    assert version < 1 or shown.MemberType == 1
+
+
 @every_version("DeleteGroups")
 def test_delete_groups(api, orders, version):
     api.commit("email", orders, 7)

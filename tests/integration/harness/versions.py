@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import pytest
+
 
 class Served(NamedTuple):
     key: int
@@ -12,7 +14,7 @@ class Served(NamedTuple):
 SERVED = {
     "Produce": Served(0, 3, 13),  # Advertised from 0, without which old librdkafka will not compress.
     "Fetch": Served(1, 4, 18),
-    "ListOffsets": Served(2, 1, 11),
+    "ListOffsets": Served(2, 0, 11),
     "Metadata": Served(3, 0, 13),
     "OffsetCommit": Served(8, 1, 10),
     "OffsetFetch": Served(9, 1, 10),
@@ -29,18 +31,31 @@ SERVED = {
     "DeleteRecords": Served(21, 0, 2),
     "InitProducerID": Served(22, 0, 5),
     "OffsetForLeaderEpoch": Served(23, 2, 4),
+    "AddPartitionsToTxn": Served(24, 0, 5),
+    "AddOffsetsToTxn": Served(25, 0, 4),
+    "EndTxn": Served(26, 0, 5),
+    "WriteTxnMarkers": Served(27, 1, 2),
+    "TxnOffsetCommit": Served(28, 0, 6),
     "DescribeConfigs": Served(32, 0, 4),
     "CreatePartitions": Served(37, 0, 3),
     "DeleteGroups": Served(42, 0, 3),
     "OffsetDelete": Served(47, 0, 0),
     "DescribeCluster": Served(60, 0, 2),
+    "DescribeProducers": Served(61, 0, 0),
+    "DescribeTransactions": Served(65, 0, 0),
+    "ListTransactions": Served(66, 0, 2),
     "ConsumerGroupHeartbeat": Served(68, 0, 1),
     "ConsumerGroupDescribe": Served(69, 0, 1),
 }
 
 # Kafka 4 dropped these, and older clients still send them.
-DROPPED_BY_KAFKA = {("OffsetCommit", 1), ("DescribeConfigs", 0)}
+DROPPED_BY_KAFKA = {("ListOffsets", 0), ("OffsetCommit", 1), ("DescribeConfigs", 0)}
 
 
-def versions(api: str) -> range:
-    return range(SERVED[api].oldest, SERVED[api].newest + 1)
+def every_version(api: str) -> pytest.MarkDecorator:
+    """Runs a test once for each `version` of the API."""
+    cases = [
+        pytest.param(version, marks=[pytest.mark.differs] if (api, version) in DROPPED_BY_KAFKA else [])
+        for version in range(SERVED[api].oldest, SERVED[api].newest + 1)
+    ]
+    return pytest.mark.parametrize("version", cases)

@@ -1,5 +1,8 @@
 """Every advertised API at every advertised version. The codec fails any reply with a byte over or short."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from harness.api import (
@@ -16,19 +19,9 @@ from harness.batches import Record, batch, parse, records_in
 from harness.connection import split_address
 from harness.errors import Error
 from harness.members import Member
-from harness.versions import DROPPED_BY_KAFKA, SERVED, versions
+from harness.versions import SERVED, every_version
 
-COVERED = set()
 SOFTWARE = {"ClientSoftwareName": "wire-test", "ClientSoftwareVersion": "1.0"}
-
-
-def every_version(api):
-    COVERED.add(api)
-    cases = [
-        pytest.param(version, marks=[pytest.mark.differs] if (api, version) in DROPPED_BY_KAFKA else [])
-        for version in versions(api)
-    ]
-    return pytest.mark.parametrize("version", cases)
 
 
 def ranges(reply):
@@ -36,12 +29,13 @@ def ranges(reply):
 
 
 @pytest.mark.differs
-def test_what_is_advertised_is_what_this_file_covers(api):
+def test_what_is_advertised_is_what_these_tests_cover(api):
     expected = {
         each.key: (0 if name == "Produce" else each.oldest, each.newest) for name, each in SERVED.items()
     }
     assert ranges(api.call("ApiVersions", 0)) == expected
-    assert set(SERVED) == COVERED
+    sources = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
+    assert set(re.findall(r'^@every_version\("(\w+)"\)', sources, re.MULTILINE)) == set(SERVED)
 
 
 @every_version("ApiVersions")
@@ -102,10 +96,14 @@ def test_fetch(api, version):
 
 
 @every_version("ListOffsets")
-def test_list_offsets(api, orders, version):
+def test_list_offsets(api, version):
+    orders = api.create_topic("orders", config={"retention.ms": -1})
     api.append(orders, batch(Record(b"", timestamp=time) for time in (10, 20, 30)))
     found = [succeeded(api.list_offset(orders, time, version=version)) for time in (EARLIEST, LATEST, 15)]
-    assert [(each.Offset, each.Timestamp) for each in found] == [(0, -1), (3, -1), (1, 20)]
+    if version == 0:
+        assert [each.OldStyleOffsets for each in found] == [[0], [3], [1]]
+    else:
+        assert [(each.Offset, each.Timestamp) for each in found] == [(0, -1), (3, -1), (1, 20)]
 
 
 @every_version("OffsetForLeaderEpoch")

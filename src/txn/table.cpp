@@ -85,7 +85,7 @@ Verdict Table::init(const Claim& claim, std::int32_t timeout_ms, Timestamp now,
   Verdict verdict;
   const bool aborts = next.status == Status::kOngoing;
   if (aborts) finish(next, Outcome::kAbort, &new_id, now, verdict);
-  if (!returning || !(aborts || catching_up)) bump(next, new_id);
+  if (!returning || (!aborts && !catching_up)) bump(next, new_id);
   if (!returning) next.previous = {};  // So the one that was fenced cannot catch up.
   next.timeout_ms = timeout_ms;
   next.status = Status::kEmpty;
@@ -126,8 +126,8 @@ Verdict Table::end(const Claim& claim, Outcome outcome, Generation generation, T
   }
   if (const ErrorCode error = check(claim, current); error != ErrorCode::kNone) return {error};
   // A producer that adds partitions by writing cannot know whether it has begun, so it may always abort.
-  if (current->status != Status::kOngoing && !(bumps && outcome == Outcome::kAbort))
-    return {ErrorCode::kInvalidTxnState};
+  const bool always_allowed = bumps && outcome == Outcome::kAbort;
+  if (current->status != Status::kOngoing && !always_allowed) return {ErrorCode::kInvalidTxnState};
 
   Verdict verdict;
   Transaction next = *current;

@@ -36,7 +36,8 @@ struct SimulatedDisk::State {
 
   // Every change and sync passes through here. `perform` is told how many of its `steps` to take.
   void change(std::uint64_t steps, const auto& perform) {
-    if (until_failure == 0 || --until_failure > 0) return perform(steps);
+    if (until_failure == 0) return perform(steps);
+    if (--until_failure > 0) return perform(steps);
     failed = true;
     const std::array<std::uint64_t, 3> choices{0, random() % (steps + 1), steps};
     const std::uint64_t taken = choices[random() % choices.size()];

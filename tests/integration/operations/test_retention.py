@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness.api import MIB, only, succeeded
+from harness.api import MIB, TOPIC_RESOURCE, only, succeeded
 from harness.batches import CODECS, Record, batch
 from harness.codec import codec
 from harness.daftar import QUICK_SWEEPS
@@ -71,14 +71,21 @@ def test_a_size_limit_drops_the_oldest_segments(daftar, api):
     assert api.fetch(topic, start - 1).ErrorCode == Error.OFFSET_OUT_OF_RANGE
 
 
-def test_times_are_still_known_after_a_crash(daftar, api, orders):
+@pytest.mark.parametrize("how", ["restart", "alter"])
+def test_times_are_still_known_after_a_crash(daftar, api, orders, how):
     api.append(orders, batch([b"a", b"b"]))
     daftar.crash_and_restart()
-    assert daftar.connect().list_offset(orders, now_ms() + DAY).Offset == -1
-
-    daftar.settings["log.retention.ms"] = 1000
-    daftar.crash_and_restart()
     api = daftar.connect()
+    assert api.list_offset(orders, now_ms() + DAY).Offset == -1
+
+    if how == "restart":
+        daftar.settings["log.retention.ms"] = 1000
+        daftar.crash_and_restart()
+        api = daftar.connect()
+    else:
+        change = {"Name": "retention.ms", "Value": "1000"}
+        topic = {"ResourceType": TOPIC_RESOURCE, "ResourceName": "orders", "Configs": [change]}
+        succeeded(only(api.call("IncrementalAlterConfigs", 1, Resources=[topic]).Resources))
     wait_until_equal(lambda: api.start(orders), 2)
 
 

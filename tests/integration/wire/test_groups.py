@@ -124,9 +124,10 @@ def test_a_member_keeps_its_place_across_a_crash(daftar, api):
 
 
 @pytest.mark.settings(QUICK_SWEEPS)
-def test_offsets_expire_unless_a_member_subscribes_to_their_topic(api, orders):
+@pytest.mark.parametrize("version", [2, 3, 4])
+def test_offsets_expire_unless_a_member_subscribes_to_their_topic(api, orders, version):
     other = api.create_topic("other")
-    brief = {"version": 4, "RetentionTimeMillis": 500}
+    brief = {"version": version, "RetentionTimeMillis": 500}
     member = Member(api).settle()
     assert [member.commit(topic, 1, **brief) for topic in (orders, other)] == [Error.NONE] * 2
     assert api.commit("memberless", orders, 1, **brief) == Error.NONE

@@ -85,6 +85,8 @@ def test_a_topic_is_found_by_its_id(api, orders):
 
 def test_asking_about_a_topic_does_not_create_it(api):
     assert api.metadata("unknown").ErrorCode == Error.UNKNOWN_TOPIC_OR_PARTITION
+    described = api.call("DescribeTopicPartitions", 0, Topics=[{"Topic": "unknown"}])
+    assert only(described.Topics).ErrorCode == Error.UNKNOWN_TOPIC_OR_PARTITION
     assert api.metadata("bad name", create=True).ErrorCode == Error.INVALID_TOPIC_EXCEPTION
     assert api.topic_names() == []
 

@@ -4,6 +4,7 @@ import json
 import socket
 import urllib.error
 import urllib.request
+from http import HTTPStatus
 from typing import Any
 
 from harness.daftar import HOST
@@ -27,7 +28,13 @@ class Rest:
             return None
 
     def put(self, path: str, body: object) -> Any:
-        return self._call("PUT", path, json.dumps(body).encode())
+        """None at a conflict, which is how Kafka Connect says that it is rebalancing."""
+        try:
+            return self._call("PUT", path, json.dumps(body).encode())
+        except urllib.error.HTTPError as refusal:
+            if refusal.code != HTTPStatus.CONFLICT:
+                raise
+            return None
 
     def _call(self, method: str, path: str, data: bytes | None) -> Any:
         headers = {"Content-Type": "application/json"}

@@ -34,6 +34,10 @@ def start_worker(processes, properties, rest):
     return worker
 
 
+def add_connector(rest, name, config):
+    wait_for(f"the {name} to be taken", lambda: rest.put(f"/connectors/{name}/config", config))
+
+
 def task_states(rest):
     connectors = rest.get("/connectors?expand=status") or {}
     return {name: [task["state"] for task in each["status"]["tasks"]] for name, each in connectors.items()}
@@ -57,10 +61,8 @@ def test_a_restarted_worker_resumes_its_connectors_where_they_stopped(processes,
     running = {"source": ["RUNNING"], "sink": ["RUNNING"]}
 
     worker = start_worker(processes, properties, rest)
-    rest.put(
-        "/connectors/source/config", {"connector.class": "LineSource", "file": str(source), "topic": "lines"}
-    )
-    rest.put("/connectors/sink/config", {"connector.class": "LineSink", "file": str(sink), "topics": "lines"})
+    add_connector(rest, "source", {"connector.class": "LineSource", "file": str(source), "topic": "lines"})
+    add_connector(rest, "sink", {"connector.class": "LineSink", "file": str(sink), "topics": "lines"})
     wait_until_equal(lambda: task_states(rest), running, START)
     wait_until_equal(lambda: sink.read_text().splitlines(), lines)
     assert [api.partition_count(f"connect-{name}") for name in ("configs", "offsets", "status")] == [1, 25, 5]

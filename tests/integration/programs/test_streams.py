@@ -30,8 +30,11 @@ class Story:
         self.totals = Counter()
 
     def start_application(self):
-        command = [*java("WindowedCount"), self._daftar.address, self._folder]
-        self.application = self._processes.start("streams", command)
+        command = [*java("WindowedCount"), self._daftar.address, self._folder / "state"]
+        # RocksDB unpacks its library there, and a killed JVM leaves it behind.
+        self.application = self._processes.start(
+            "streams", command, {"ROCKSDB_SHAREDLIB_DIR": str(self._folder)}
+        )
 
     def crash_broker(self):
         self._daftar.crash_and_restart()
@@ -81,7 +84,7 @@ class Story:
 def test_a_windowed_count_is_exact_however_often_the_broker_and_the_application_die(
     processes, daftar, broker, tmp_path
 ):
-    story = Story(processes, daftar, tmp_path / "state")
+    story = Story(processes, daftar, tmp_path)
     story.start_application()
     story.add_views()
     story.wait_for_totals()

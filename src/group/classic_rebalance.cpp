@@ -8,7 +8,8 @@
 namespace daftar::group {
 namespace {
 
-// How soon to look again at a group that waits only for absent static members, whatever timeouts they chose.
+// Whatever timeouts the members chose, a group waits this long for their syncs, and before it looks again for
+// absent static members. A client that leaves its rebalance timeout at 0 could otherwise never sync in time.
 constexpr Millis kShortestWait = std::chrono::seconds{1};
 
 template <class Predicate>
@@ -93,7 +94,7 @@ void ClassicGroup::start_generation(Turn& turn) {
   } else {
     enter(State::kCompletingRebalance, turn);
     protocol_ = roster_.vote(*roster_.find(leader_));
-    phase_ends_ = turn.now + roster_.longest_rebalance_timeout();
+    phase_ends_ = turn.now + std::max(roster_.longest_rebalance_timeout(), kShortestWait);
   }
   read_subscriptions();
   store(turn);

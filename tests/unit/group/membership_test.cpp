@@ -176,6 +176,20 @@ TEST_F(Membership, ALeaderThatNeverSyncsIsDropped) {
   EXPECT_EQ(heartbeat(ann), kUnknownMemberId);
 }
 
+TEST_F(Membership, AMemberWithNoRebalanceTimeoutStillHasASecondToSync) {
+  ann.rebalance_ms = 0;
+  join(ann);
+  pass(900ms);
+  sync(ann);
+  EXPECT_EQ(ann.synced().error, kNone);
+  pass(5s, {&ann});
+  EXPECT_EQ(commit(ann, 7), kNone);
+
+  join(ann);
+  pass(1s);
+  EXPECT_EQ(heartbeat(ann), kUnknownMemberId);
+}
+
 TEST_F(Membership, AnUnusedIdHoldsUpARebalanceOnlyForItsSession) {
   form({&ann});
   send_join(bob);

@@ -204,6 +204,8 @@ DescribeConfigsResponse handle(Call& call, const DescribeConfigsRequest& request
                 .resource_type = resource.resource_type,
                 .resource_name = resource.resource_name};
     if (configs) entry.configs = std::move(*configs);
+    // The protocol promises no order, but some programs read entries by position. By name, they can.
+    std::ranges::sort(entry.configs, {}, &Config::name);
     response.results.push_back(with_outcome(std::move(entry), configs));
   }
   return response;

@@ -229,6 +229,18 @@ TEST_F(Admin, DescribeConfigsShowsValuesWithKafkasSourcesAndSynonyms) {
   EXPECT_EQ(std::ranges::count(oldest, false, &DescribeConfigsResponse::Config::is_default), 2);
 }
 
+TEST_F(Admin, DescribeConfigsListsEntriesByName) {
+  using enum ConfigResourceType;
+  create_topic(client(), "t", 1);
+  const auto reply = client().call(DescribeConfigsRequest{{{kTopic, "t"}, {kBroker, "1"}, {kGroup, "g"}}});
+  ASSERT_EQ(reply.results.size(), 3);
+  for (const auto& result : reply.results) {
+    EXPECT_GT(result.configs.size(), 1);
+    EXPECT_TRUE(std::ranges::is_sorted(result.configs, {}, &DescribeConfigsResponse::Config::name))
+        << result.resource_name;
+  }
+}
+
 TEST_F(Admin, DescribeConfigsRefusesWhatIsNotThereOrTooMuch) {
   using enum ConfigResourceType;
   const auto describe = [&](std::vector<DescribeConfigsRequest::Resource> resources) {

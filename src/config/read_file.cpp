@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t kLargestFile = kMiB;
 constexpr std::size_t kMostListeners = 64;
 
-using Kind = Node::Kind;
+using Kind = YamlNode::Kind;
 
 Result<std::string> read_text(const std::string& path) {
   std::ifstream file{path, std::ios::binary};
@@ -44,38 +44,38 @@ class FileReader {
  public:
   FileReader(Draft& draft, std::string path) : draft_(draft), path_(std::move(path)) {}
 
-  void read(const Node& root) {
+  void read(const YamlNode& root) {
     if (!is_map(root, "the file must be a map, as in `settings: {num.partitions: 3}`")) return;
-    for (const Node& entry : root.children) read_section(entry);
+    for (const YamlNode& entry : root.children) read_section(entry);
   }
 
  private:
   using Visit = std::function<void(const Place& place, const std::string& key, const std::string& text)>;
 
-  Place at(const Node& node) const { return {path_, node.line}; }
+  Place at(const YamlNode& node) const { return {path_, node.line}; }
 
   // A key with nothing after it counts as an empty map.
-  bool is_map(const Node& node, std::string_view complaint) {
+  bool is_map(const YamlNode& node, std::string_view complaint) {
     if (node.kind == Kind::kMap || node.kind == Kind::kNull) return true;
     draft_.error(at(node), std::string{complaint});
     return false;
   }
 
-  bool is_scalar(const Node& node) {
+  bool is_scalar(const YamlNode& node) {
     if (node.kind != Kind::kScalar) draft_.error(at(node), fmt::format("{} needs a single value", node.key));
     return node.kind == Kind::kScalar;
   }
 
-  void unknown(const Node& entry, std::initializer_list<std::string_view> known) {
+  void unknown(const YamlNode& entry, std::initializer_list<std::string_view> known) {
     draft_.error(at(entry), fmt::format("unknown key {}; the nearest is {}", quote(entry.key),
                                         nearest(entry.key, known)));
   }
 
-  void unsupported(const Node& entry) {
+  void unsupported(const YamlNode& entry) {
     draft_.error(at(entry), fmt::format("{} is not supported by this version", entry.key));
   }
 
-  void read_section(const Node& entry) {
+  void read_section(const YamlNode& entry) {
     const std::string& key = entry.key;
     if (key == "data_dir") return read_data_dir(entry);
     if (key == "listeners") return read_listeners(entry);
@@ -90,14 +90,14 @@ class FileReader {
     unknown(entry, {"data_dir", "listeners", "http", "settings", "topics"});
   }
 
-  void read_data_dir(const Node& node) {
+  void read_data_dir(const YamlNode& node) {
     if (is_scalar(node)) draft_.set_data_dir(at(node), node.text, std::filesystem::path{path_}.parent_path());
   }
 
-  void read_http(const Node& node) {
+  void read_http(const YamlNode& node) {
     if (node.kind == Kind::kScalar) return draft_.set_http(at(node), node.text);
     if (!is_map(node, "http must be `off`, or a map with `bind`")) return;
-    for (const Node& entry : node.children) {
+    for (const YamlNode& entry : node.children) {
       if (entry.key != "bind") {
         unknown(entry, {"bind"});
       } else if (is_scalar(entry)) {
@@ -106,44 +106,44 @@ class FileReader {
     }
   }
 
-  void read_listeners(const Node& node) {
+  void read_listeners(const YamlNode& node) {
     if (node.kind != Kind::kList || node.children.empty() || node.children.size() > kMostListeners) {
       return draft_.error(at(node), fmt::format("listeners must be a list of 1 to {} entries, as in "
                                                 "`- {{name: lab, bind: \"127.0.0.1:9092\"}}`",
                                                 kMostListeners));
     }
     draft_.clear_listeners();
-    for (const Node& listener : node.children) {
+    for (const YamlNode& listener : node.children) {
       if (is_map(listener, "a listener must be a map with `name` and `bind`")) read_listener(listener);
     }
   }
 
-  void read_listener(const Node& node) {
-    const auto find = [&](std::string_view key) -> const Node* {
-      const auto found = std::ranges::find(node.children, key, &Node::key);
+  void read_listener(const YamlNode& node) {
+    const auto find = [&](std::string_view key) -> const YamlNode* {
+      const auto found = std::ranges::find(node.children, key, &YamlNode::key);
       return found != node.children.end() && is_scalar(*found) ? &*found : nullptr;
     };
-    for (const Node& entry : node.children) {
+    for (const YamlNode& entry : node.children) {
       if (entry.key == "tls" || entry.key == "sasl") {
         unsupported(entry);
       } else if (entry.key != "name" && entry.key != "bind" && entry.key != "advertise") {
         unknown(entry, {"name", "bind", "advertise"});
       }
     }
-    const Node* name = find("name");
-    const Node* bind = find("bind");
+    const YamlNode* name = find("name");
+    const YamlNode* bind = find("bind");
     if (name == nullptr || bind == nullptr)
       return draft_.error(at(node), "a listener needs a name and a bind");
     const std::size_t index = draft_.listener_names().size();
     draft_.add_listener(at(*name), name->text);
     draft_.set_bind(at(*bind), index, bind->text);
-    if (const Node* advertise = find("advertise"))
+    if (const YamlNode* advertise = find("advertise"))
       draft_.set_advertise(at(*advertise), index, advertise->text);
   }
 
   // Nested maps join their keys with dots, and a list joins its items with commas.
-  void flatten(const Node& map, const std::string& prefix, const Visit& visit) {
-    for (const Node& entry : map.children) {
+  void flatten(const YamlNode& map, const std::string& prefix, const Visit& visit) {
+    for (const YamlNode& entry : map.children) {
       const std::string key = prefix + entry.key;
       if (entry.kind == Kind::kMap && !entry.children.empty()) {
         flatten(entry, key + '.', visit);
@@ -155,11 +155,11 @@ class FileReader {
     }
   }
 
-  static std::optional<std::string> value_of(const Node& node) {
+  static std::optional<std::string> value_of(const YamlNode& node) {
     if (node.kind == Kind::kScalar) return node.text;
     if (node.kind != Kind::kList) return std::nullopt;
     std::string joined;
-    for (const Node& item : node.children) {
+    for (const YamlNode& item : node.children) {
       if (item.kind != Kind::kScalar) return std::nullopt;
       if (&item != &node.children.front()) joined += ',';
       joined += item.text;
@@ -167,23 +167,23 @@ class FileReader {
     return joined;
   }
 
-  void read_settings(const Node& node) {
+  void read_settings(const YamlNode& node) {
     if (!is_map(node, "settings must be a map, with lines such as `num.partitions: 3`")) return;
     flatten(node, "", [&](const Place& place, const std::string& key, const std::string& text) {
       draft_.set(place, key, text);
     });
   }
 
-  void read_topics(const Node& node) {
+  void read_topics(const YamlNode& node) {
     if (!is_map(node, "topics must be a map from names, as in `orders: {partitions: 3}`")) return;
-    for (const Node& topic : node.children) {
+    for (const YamlNode& topic : node.children) {
       if (is_map(topic, "a topic must be a map, as in `orders: {partitions: 3}`")) read_topic(topic);
     }
   }
 
-  void read_topic(const Node& node) {
+  void read_topic(const YamlNode& node) {
     DeclaredTopic topic{.name = node.key};
-    for (const Node& entry : node.children) {
+    for (const YamlNode& entry : node.children) {
       if (entry.key == "partitions") {
         read_partitions(entry, topic);
       } else if (entry.key == "config") {
@@ -197,7 +197,7 @@ class FileReader {
     draft_.declare(at(node), std::move(topic));
   }
 
-  void read_partitions(const Node& node, DeclaredTopic& topic) {
+  void read_partitions(const YamlNode& node, DeclaredTopic& topic) {
     if (!is_scalar(node)) return;
     const auto count = parse_number<std::int32_t>(trim(node.text));
     if (count && *count > 0) {
@@ -208,7 +208,7 @@ class FileReader {
     }
   }
 
-  void read_topic_config(const Node& node, DeclaredTopic& topic) {
+  void read_topic_config(const YamlNode& node, DeclaredTopic& topic) {
     if (!is_map(node, "config must be a map, with lines such as `retention.ms: 7d`")) return;
     flatten(node, "", [&](const Place& place, const std::string& key, const std::string& text) {
       Result<std::string> value = check_topic_value(key, text, Syntax::kHuman);

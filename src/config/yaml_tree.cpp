@@ -26,12 +26,12 @@ using Lines = std::map<std::string, int>;
 int line_of(const YAML::Mark& mark) { return mark.line + 1; }
 
 // Adds the entries of a map, or of a list of maps, whose keys are not taken yet.
-void merge(Node source, std::vector<Node>& entries, Lines& taken) {
-  if (source.kind != Node::Kind::kMap && source.kind != Node::Kind::kList) {
+void merge(YamlNode source, std::vector<YamlNode>& entries, Lines& taken) {
+  if (source.kind != YamlNode::Kind::kMap && source.kind != YamlNode::Kind::kList) {
     throw YamlError(source.line, "<< takes a map, or a list of maps");
   }
-  for (Node& child : source.children) {
-    if (source.kind == Node::Kind::kList) {
+  for (YamlNode& child : source.children) {
+    if (source.kind == YamlNode::Kind::kList) {
       merge(std::move(child), entries, taken);
     } else if (taken.emplace(child.key, child.line).second) {
       entries.push_back(std::move(child));
@@ -40,14 +40,15 @@ void merge(Node source, std::vector<Node>& entries, Lines& taken) {
 }
 
 // Turns keys and values, as they alternate in the text, into the entries of a map.
-std::vector<Node> pair_up(std::vector<Node> items) {
-  std::vector<Node> entries;
-  std::optional<Node> merged;
+std::vector<YamlNode> pair_up(std::vector<YamlNode> items) {
+  std::vector<YamlNode> entries;
+  std::optional<YamlNode> merged;
   Lines taken;
   for (std::size_t i = 0; i + 1 < items.size(); i += 2) {
-    const Node& key = items[i];
-    Node& value = items[i + 1];
-    if (key.kind != Node::Kind::kScalar) throw YamlError(key.line, "a key must be text; put it in quotes");
+    const YamlNode& key = items[i];
+    YamlNode& value = items[i + 1];
+    if (key.kind != YamlNode::Kind::kScalar)
+      throw YamlError(key.line, "a key must be text; put it in quotes");
     if (const auto [first, fresh] = taken.emplace(key.text, key.line); !fresh) {
       throw YamlError(key.line,
                       fmt::format("{} is already given on line {}", quote(key.text), first->second));
@@ -66,19 +67,19 @@ std::vector<Node> pair_up(std::vector<Node> items) {
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  Node take_root() { return std::move(root_); }
+  YamlNode take_root() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark&) override {}
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    open(Node::Kind::kNull, mark, "", anchor);
+    open(YamlNode::Kind::kNull, mark, "", anchor);
     close();
   }
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    open(Node::Kind::kScalar, mark, tag, anchor);
+    open(YamlNode::Kind::kScalar, mark, tag, anchor);
     open_.back().node.text = value;
     close();
   }
@@ -86,7 +87,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchored_.find(anchor);
     if (found == anchored_.end()) throw YamlError(line_of(mark), "an alias cannot be inside its own anchor");
-    open(Node::Kind::kNull, mark, "", YAML::NullAnchor);
+    open(YamlNode::Kind::kNull, mark, "", YAML::NullAnchor);
     open_.back().node = copy(found->second, line_of(mark), open_.size());
     open_.back().node.line = line_of(mark);
     close();
@@ -94,43 +95,43 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value) override {
-    open(Node::Kind::kList, mark, tag, anchor);
+    open(YamlNode::Kind::kList, mark, tag, anchor);
   }
   void OnSequenceEnd() override { close(); }
 
   void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value) override {
-    open(Node::Kind::kMap, mark, tag, anchor);
+    open(YamlNode::Kind::kMap, mark, tag, anchor);
   }
   void OnMapEnd() override {
-    std::vector<Node>& children = open_.back().node.children;
+    std::vector<YamlNode>& children = open_.back().node.children;
     children = pair_up(std::move(children));
     close();
   }
 
  private:
   struct Open {
-    Node node;
+    YamlNode node;
     YAML::anchor_t anchor;
   };
 
   void admit(std::size_t text_size, int line, std::size_t depth) {
     if (depth > kDeepest) throw YamlError(line, fmt::format("it nests more than {} levels deep", kDeepest));
-    size_ += sizeof(Node) + text_size;
+    size_ += sizeof(YamlNode) + text_size;
     if (size_ > kLargestTree) {
       throw YamlError(line, fmt::format("with aliases expanded, it needs over {} MiB", kLargestTree / kMiB));
     }
   }
 
-  Node copy(const Node& node, int line, std::size_t depth) {
+  YamlNode copy(const YamlNode& node, int line, std::size_t depth) {
     admit(node.key.size() + node.text.size(), line, depth);
-    Node made{node.kind, node.line, node.key, node.text};
+    YamlNode made{node.kind, node.line, node.key, node.text};
     made.children.reserve(node.children.size());
-    for (const Node& child : node.children) made.children.push_back(copy(child, line, depth + 1));
+    for (const YamlNode& child : node.children) made.children.push_back(copy(child, line, depth + 1));
     return made;
   }
 
-  void open(Node::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
+  void open(YamlNode::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
     // A tag such as !env or !include promises a substitution that would not happen.
     if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
       throw YamlError(line_of(mark), fmt::format("the tag {} is not supported", quote(tag)));
@@ -151,9 +152,9 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   std::vector<Open> open_;  // From the root to the node being read.
-  std::map<YAML::anchor_t, Node> anchored_;
+  std::map<YAML::anchor_t, YamlNode> anchored_;
   std::size_t size_ = 0;
-  Node root_;
+  YamlNode root_;
 };
 
 // Left alone, yaml-cpp 0.7 would silently misread two things: lines that end in a bare CR, which it takes for
@@ -166,17 +167,17 @@ std::string guard_against_misreading(std::string text) {
 
 }  // namespace
 
-Node parse_yaml(const std::string& text) try {
+YamlNode parse_yaml(const std::string& text) try {
   std::istringstream stream{guard_against_misreading(text)};
   YAML::Parser parser{stream};
   TreeBuilder builder;
   parser.HandleNextDocument(builder);
-  Node root = builder.take_root();
+  YamlNode root = builder.take_root();
 
   // One empty document may follow, which is what a closing `---` makes.
   TreeBuilder rest;
   parser.HandleNextDocument(rest);
-  if (const Node second = rest.take_root(); second.kind != Node::Kind::kNull || parser) {
+  if (const YamlNode second = rest.take_root(); second.kind != YamlNode::Kind::kNull || parser) {
     throw YamlError(second.line, "the file goes on after the end of its first YAML document");
   }
   return root;

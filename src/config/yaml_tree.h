@@ -7,14 +7,14 @@
 namespace daftar::config {
 
 // A YAML value with aliases and merge keys already expanded. No map holds a key twice.
-struct Node {
+struct YamlNode {
   enum class Kind { kNull, kScalar, kList, kMap };
 
   Kind kind = Kind::kNull;
   int line = 0;     // Of its key, if it has one.
   std::string key;  // In the map that holds it.
   std::string text;
-  std::vector<Node> children;
+  std::vector<YamlNode> children;
 };
 
 class YamlError : public std::runtime_error {
@@ -24,6 +24,6 @@ class YamlError : public std::runtime_error {
 };
 
 // Throws YamlError, also when the tree would be too deep or too large.
-Node parse_yaml(const std::string& text);
+YamlNode parse_yaml(const std::string& text);
 
 }  // namespace daftar::config

@@ -105,7 +105,7 @@ void Catalog::keep_internal_topic(std::string_view name, std::int32_t partitions
 void Catalog::declare(const config::DeclaredTopic& declared) {
   // The file was checked against its own settings, and nothing that a client has set may stop the start.
   const config::BrokerConfig& broker = in_force_.at_start();
-  const Result<TopicEntry> kept = put(Mode::kApply, [&](const State& state) {
+  const auto plan = [&](const State& state) {
     const TopicEntry* found = state.find(declared.name);
     if (found == nullptr) {
       const std::int32_t partitions = declared.partitions.value_or(broker.num_partitions);
@@ -114,10 +114,16 @@ void Catalog::declare(const config::DeclaredTopic& declared) {
     Result<TopicEntry> configured = plan_declaration(broker, *found, declared.config);
     if (!configured || declared.partitions.value_or(0) <= found->partitions) return configured;
     return plan_growth(state, broker, *configured, *declared.partitions);
-  });
+  };
+  const Result<TopicEntry> kept = put(Mode::kApply, plan);
   if (!kept) {
-    throw std::runtime_error(
-        fmt::format("cannot keep the topic {} as declared: {}", declared.name, kept.error().message));
+    // What even an empty catalog would refuse is the declaration's own fault.
+    if (const Result<TopicEntry> alone = plan(State{}); !alone) {
+      throw std::runtime_error(
+          fmt::format("cannot keep the topic {} as declared: {}", declared.name, alone.error().message));
+    }
+    logging::error("the declaration of the topic {} is skipped: {}", declared.name, kept.error().message);
+    return;
   }
   if (declared.partitions.value_or(kept->partitions) < kept->partitions) {
     logging::warn("topic {} is declared with {} partition(s) but keeps its {}: a topic is never shrunk",

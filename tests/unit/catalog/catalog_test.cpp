@@ -142,11 +142,21 @@ TEST_F(CatalogTest, ADeclaredTopicIsBroughtUpButNeverShrunkOrDeleted) {
   }
 }
 
-TEST_F(CatalogTest, ADeclarationThatCannotBeKeptStopsTheStart) {
-  ASSERT_TRUE(catalog->create_topic("a.b", 1));
-  config.topics = {{"a_b"}};
-  EXPECT_THAT([&] { restart(); },
-              ThrowsMessage<std::runtime_error>(HasSubstr("a_b differs from the topic a.b")));
+TEST_F(CatalogTest, ADeclarationThatClientsHaveMadeImpossibleIsSkipped) {
+  ASSERT_TRUE(catalog->create_topic("a.b", 6));
+  ASSERT_TRUE(catalog->create_topic("grown", 1));
+  config.broker.max_partitions = 8;
+  config.topics = {{"a_b", 1}, {"wide", 2}, {"grown", 3}, {"fits", 1}};
+  restart();
+  EXPECT_FALSE(topics.find("a_b"));
+  EXPECT_FALSE(topics.find("wide"));
+  EXPECT_EQ(topics.find("grown")->partitions.size(), 1);
+  EXPECT_TRUE(topics.find("fits"));
+}
+
+TEST_F(CatalogTest, ADeclarationThatIsWrongInItselfStopsTheStart) {
+  config.topics = {{"orders", 1, {{"retention.ms", "soon"}}}};
+  EXPECT_THAT([&] { restart(); }, ThrowsMessage<std::runtime_error>(HasSubstr("retention.ms")));
 }
 
 TEST_F(CatalogTest, AProducerIdIsNeverHandedOutTwiceAndCostsAWriteOnlyOnceABlock) {

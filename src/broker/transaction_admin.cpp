@@ -1,9 +1,8 @@
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "daftar/group/name_pattern.h"
 #include "daftar/partition/partition.h"
 #include "daftar/partition/topics.h"
 #include "daftar/storage/store.h"
@@ -117,10 +116,10 @@ protocol::ListTransactionsResponse handle(Call& call, const protocol::ListTransa
   }
   const std::set<ProducerId> producers(request.producer_id_filters.begin(),
                                        request.producer_id_filters.end());
-  std::optional<RE2> pattern;
+  std::optional<group::NamePattern> pattern;
   if (!request.transactional_id_pattern.value_or("").empty())
-    pattern.emplace(*request.transactional_id_pattern, RE2::Quiet);
-  if (pattern && !pattern->ok()) return {.error = ErrorCode::kInvalidRegularExpression};
+    pattern.emplace(*request.transactional_id_pattern);
+  if (pattern && !pattern->validity()) return {.error = ErrorCode::kInvalidRegularExpression};
 
   const Timestamp now = call.services.environment.clock.wall();
   call.hold_until(
@@ -133,7 +132,7 @@ protocol::ListTransactionsResponse handle(Call& call, const protocol::ListTransa
       }));
   if (pattern) {
     std::erase_if(response.transaction_states,
-                  [&](const auto& each) { return !RE2::FullMatch(each.transactional_id, *pattern); });
+                  [&](const auto& each) { return !pattern->matches(each.transactional_id); });
   }
   return response;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "assignor.h"
-#include "topic_pattern.h"
+#include "daftar/group/name_pattern.h"
 
 namespace daftar::group {
 namespace {
@@ -64,7 +64,7 @@ Result<> check_heartbeat(const Request& request, std::int16_t version) {
 }
 
 Result<> check_pattern(const std::optional<std::string>& pattern) {
-  return pattern && !pattern->empty() ? TopicPattern{*pattern}.validity() : Result<>{};
+  return pattern && !pattern->empty() ? NamePattern{*pattern}.validity() : Result<>{};
 }
 
 }  // namespace daftar::group

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "topic_pattern.h"
+#include "daftar/group/name_pattern.h"
 
 namespace daftar::group {
 
@@ -32,7 +32,7 @@ void SubscriptionIndex::match_new_patterns(const partition::Topics& topics) {
   if (new_patterns_.empty()) return;
   const std::vector<partition::TopicPtr> all = topics.all();
   for (const std::string& text : std::exchange(new_patterns_, {})) {
-    const TopicPattern compiled{text};
+    const NamePattern compiled{text};
     Pattern& pattern = patterns_.at(text);
     for (const auto& topic : all) set_match(pattern, topic->name, compiled.matches(topic->name));
   }
@@ -41,7 +41,7 @@ void SubscriptionIndex::match_new_patterns(const partition::Topics& topics) {
 void SubscriptionIndex::match_again(const Names& changed, const partition::Topics& topics) {
   if (changed.empty()) return;
   for (auto& [text, pattern] : patterns_) {
-    const TopicPattern compiled{text};
+    const NamePattern compiled{text};
     for (const std::string& name : changed)
       set_match(pattern, name, compiled.matches(name) && topics.find(name));
   }

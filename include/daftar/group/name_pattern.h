@@ -12,10 +12,10 @@ class RE2;
 namespace daftar::group {
 
 // A regular expression in RE2's syntax. Matching takes bounded memory, and time linear in the name.
-class TopicPattern {
+class NamePattern {
  public:
-  explicit TopicPattern(std::string_view pattern);
-  ~TopicPattern();
+  explicit NamePattern(std::string_view pattern);
+  ~NamePattern();
 
   // INVALID_REGULAR_EXPRESSION if it is malformed or too large. It then matches nothing.
   Result<> validity() const;
@@ -24,6 +24,7 @@ class TopicPattern {
 
  private:
   std::unique_ptr<re2::RE2> compiled_;
+  bool usable_;
 };
 
 }  // namespace daftar::group

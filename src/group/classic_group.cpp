@@ -81,7 +81,7 @@ bool ClassicGroup::subscribes(std::string_view topic) const {
 
 std::optional<Timestamp> ClassicGroup::retention_start(Timestamp committed_at) const {
   if (protocol_type_.empty()) return committed_at;
-  if (empty()) return state_changed_at_;
+  if (empty()) return std::max(state_changed_at_, committed_at);
   if (state_ == State::kStable && subscribed_) return committed_at;
   return std::nullopt;
 }

@@ -41,7 +41,8 @@ PartitionIds all_held(const Holding& holding) {
 
 }  // namespace
 
-void ConsumerGroup::resume(const partition::Topics& topics, Turn& turn) {
+void ConsumerGroup::resume(const GroupSnapshot& stored, const partition::Topics& topics, Turn& turn) {
+  emptied_at_ = stored.state_changed_at;
   for (const auto& [id, member] : roster_.members()) {
     sessions_.set(id, turn.now + member.profile.session_timeout);
     await_revocation(member, member.holding, turn);
@@ -172,6 +173,9 @@ void ConsumerGroup::close_ranks(std::size_t dismissed, Turn& turn) {
   if (dismissed == 0) return;
   const std::int32_t epoch = raise_epoch(turn);
   if (dismissed < roster_.members().size()) return;
+  emptied_at_ = turn.wall;
+  turn.records.emplace_back(GroupRecord{
+      id_, GroupSnapshot{.protocol_type = std::string{kConsumerProtocol}, .state_changed_at = emptied_at_}});
   target_ = {};
   target_epoch_ = epoch;
   next_target_at_ = Instant::min();

@@ -31,9 +31,12 @@ class ConsumerGroup final : public Membership {
   void apply(const HoldingRecord& record) { roster_.apply(record); }
 
   // Stores a group that is new.
-  void found(Turn& turn) const { turn.records.emplace_back(EpochRecord{id_, epoch_}); }
+  void found(Turn& turn) {
+    emptied_at_ = turn.wall;
+    turn.records.emplace_back(EpochRecord{id_, epoch_});
+  }
   // Once, after replay. Each member has a whole session ahead of it.
-  void resume(const partition::Topics& topics, Turn& turn);
+  void resume(const GroupSnapshot& stored, const partition::Topics& topics, Turn& turn);
 
   // A heartbeat takes two turns, so that the assignor sees the member as it is stored. The first takes in
   // what the member says of itself, or lets it go. The second moves it on and answers.
@@ -46,7 +49,9 @@ class ConsumerGroup final : public Membership {
   bool expects_members() const override { return false; }
   bool consumes() const override { return true; }
   bool subscribes(std::string_view topic) const override { return roster_.subscriptions().covers(topic); }
-  std::optional<Timestamp> retention_start(Timestamp committed_at) const override { return committed_at; }
+  std::optional<Timestamp> retention_start(Timestamp committed_at) const override {
+    return empty() ? std::max(emptied_at_, committed_at) : committed_at;
+  }
   protocol::ListGroupsResponse::Group listing() const override;
   ErrorCode admit_commit(const Offer& offer, Turn& turn) override;
   ErrorCode admit_fetch(const std::optional<std::string>& member, std::int32_t epoch) const override;
@@ -79,6 +84,7 @@ class ConsumerGroup final : public Membership {
   std::string_view id_;
   std::int32_t epoch_ = kFirstEpoch;
   ConsumerRoster roster_;
+  Timestamp emptied_at_ = kNoTimestamp;  // Stored in its GroupRecord, as a classic group's is.
 
   Target target_;
   std::int32_t target_epoch_ = kFirstEpoch;

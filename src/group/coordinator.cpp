@@ -51,6 +51,7 @@ void join_classic(Group& group, Join& join, Turn& turn) {
     if (!group.consumer->empty()) return join.refuse(ErrorCode::kInconsistentGroupProtocol, "", turn);
     if (!id.empty()) return join.refuse(ErrorCode::kUnknownMemberId, id, turn);
     turn.records.emplace_back(EpochRecord{group.id()});
+    group.classic.resume(group.stored, join.config, turn);  // For the time at which it emptied.
   }
   group.classic.join(join, turn);
 }

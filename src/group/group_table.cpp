@@ -35,7 +35,7 @@ void GroupTable::put(const EpochRecord& record) {
 void GroupTable::resume(const config::BrokerConfig& config, const partition::Topics& topics, Turn& turn) {
   with_each_group([&](Group& group) {
     group.classic.resume(group.stored, config, turn);
-    if (group.consumer) group.consumer->resume(topics, turn);
+    if (group.consumer) group.consumer->resume(group.stored, topics, turn);
   });
   schedule_sweep(config, turn);
 }

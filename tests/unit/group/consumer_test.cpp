@@ -356,8 +356,39 @@ TEST_F(Consumers, OffsetsExpireOnceNobodySubscribesAndThenTheGroup) {
   EXPECT_EQ(committed(), 7);
   EXPECT_EQ(committed("refunds"), -1);
   pass(2h);
+  EXPECT_EQ(look().group_state, "Empty");
+  EXPECT_EQ(committed(), 7);
+  logs[0].compact();
+  restart();
+  pass(22h);
+  EXPECT_EQ(committed(), 7);
+  pass(2h);
   logs[0].compact();
   EXPECT_THAT(logs[0].entries, IsEmpty());
+}
+
+TEST_F(Consumers, OffsetsOutlastAChangeToTheClassicProtocolThatIsNotFinished) {
+  group_config.consumer_session_timeout = 26h;
+  settle({&ann});
+  commit({.id = "ann", .generation = 2}, 7);
+  pass(27h);
+  Client classic{"cat"};
+  send_join(classic);
+  pass(1h);
+  EXPECT_EQ(committed(), 7);
+}
+
+TEST_F(Consumers, ACostlyPatternIsRefusedButALongListOfNamesIsNot) {
+  ann = {.id = "ann", .names = {}, .regex = ""};
+  for (int i = 0; i < 12; ++i) *ann.regex += "([ -~]*){1000}";
+  *ann.regex += "x";
+  EXPECT_EQ(beat(ann), kInvalidRegularExpression);
+
+  ann.regex = "^(orders";
+  for (int i = 0; i < 500; ++i) *ann.regex += "|team" + std::to_string(i * 7919) + "\\.payments-settled.v1";
+  *ann.regex += ")$";
+  EXPECT_EQ(beat(ann), kNone);
+  EXPECT_EQ(ann.assigned, all_of("orders"));
 }
 
 }  // namespace

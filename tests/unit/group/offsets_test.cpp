@@ -208,6 +208,19 @@ TEST_F(Expiry, SubscribedOffsetsLastUntilTheGroupHasBeenEmptyForTheRetention) {
   EXPECT_EQ(state(), "Dead");
 }
 
+TEST_F(Expiry, ACommitToAGroupThatIsLongEmptyLastsTheWholeRetention) {
+  form({&ann});
+  commit(ann, 1);
+  leave(ann);
+  pass(23h);
+  commit(admin, 2);
+  restart();
+  pass(23h);
+  EXPECT_EQ(committed(), 2);
+  pass(2h);
+  EXPECT_EQ(committed(), -1);
+}
+
 TEST_F(Expiry, ACommitsOwnRetentionIsHonouredAcrossARestart) {
   config.offsets_retention_check_interval = 200ms;
   form({&ann});

@@ -12,7 +12,11 @@ void GroupTable::apply(const Record& record) {
 
 void GroupTable::put(const OffsetRecord& record) {
   // Compaction can leave a group's record after its offsets, and a tombstone after the group has gone.
-  if (record.value || groups_.contains(record.group)) entry(record.group).offsets.apply(record);
+  if (!record.value && !groups_.contains(record.group)) return;
+  OffsetTable& offsets = entry(record.group).offsets;
+  committed_bytes_ -= offsets.stored_bytes();
+  offsets.apply(record);
+  committed_bytes_ += offsets.stored_bytes();
 }
 
 void GroupTable::put(const GroupRecord& record) {
@@ -20,6 +24,7 @@ void GroupTable::put(const GroupRecord& record) {
     entry(record.group).stored = *record.value;
   } else if (const auto found = groups_.find(record.group); found != groups_.end()) {
     deadlines_.clear(record.group);
+    committed_bytes_ -= found->second->offsets.stored_bytes();
     groups_.erase(found);
   }
 }

@@ -38,6 +38,8 @@ class GroupTable {
   }
 
   const StagedOffsets& staged() const { return staged_; }
+  // Of all offsets, committed and staged.
+  std::size_t offset_bytes() const { return committed_bytes_ + staged_.stored_bytes(); }
 
   // Does nothing if the group exists.
   void create(std::string_view id, const config::BrokerConfig& config, Turn& turn);
@@ -83,6 +85,7 @@ class GroupTable {
 
   std::map<std::string, std::unique_ptr<Group>, std::less<>> groups_;
   StagedOffsets staged_;  // Only for groups that exist.
+  std::size_t committed_bytes_ = 0;
   Deadlines deadlines_;
   Instant sweep_at_ = kNever;  // For expired offsets. It counts only while there are groups.
   bool stopped_ = false;

@@ -68,6 +68,16 @@ auto propose(const Request& request, const typename Request::Topic& asked, const
   return answer;
 }
 
+// A commit that only replaces offsets with ones no larger always fits. Staged offsets replace none.
+bool fits(const GroupTable& table, const Offers& offers, std::size_t bytes, bool staged) {
+  if (table.offset_bytes() + bytes <= kMaxShardOffsetBytes) return true;
+  return std::ranges::all_of(offers, [&](const OffsetRecord& offer) {
+    const Group* const group = staged ? nullptr : table.find(offer.group);
+    return group && stored_size(offer) <= stored_size(offer.group, offer.topic,
+                                                      group->offsets.find(offer.topic, offer.partition));
+  });
+}
+
 template <class Request>
 ErrorCode admit(GroupTable& table, const Request& request, const Offers& offers, const Commit& commit,
                 Turn& turn) {
@@ -76,6 +86,12 @@ ErrorCode admit(GroupTable& table, const Request& request, const Offers& offers,
   std::size_t bytes = 0;
   for (const OffsetRecord& offer : offers) bytes += stored_size(offer);
   if (bytes > kMaxCommitBytes) return ErrorCode::kInvalidCommitOffsetSize;
+  if (!fits(table, offers, bytes, kTransactional)) {
+    turn.notes.push_back(
+        fmt::format("Group {:.200} cannot add offsets: its partition of {} would hold over {} MiB of them",
+                    request.group_id, partition::kOffsetsTopic, kMaxShardOffsetBytes / kMiB));
+    return ErrorCode::kInvalidCommitOffsetSize;
+  }
 
   const Claim claim{request.member_id, request.group_instance_id, request.generation_id_or_member_epoch};
   if (claim.generation < 0) table.create(request.group_id, commit.config, turn);

@@ -6,8 +6,12 @@ void OffsetTable::apply(const OffsetRecord& record) {
   auto topic = topics_.find(record.topic);
   if (record.value) {
     if (topic == topics_.end()) topic = topics_.emplace(record.topic, Partitions{}).first;
-    topic->second[record.partition] = *record.value;
+    const auto [slot, fresh] = topic->second.try_emplace(record.partition);
+    if (!fresh) stored_bytes_ -= stored_size(record.group, record.topic, &slot->second);
+    slot->second = *record.value;
+    stored_bytes_ += stored_size(record);
   } else if (topic != topics_.end()) {
+    stored_bytes_ -= stored_size(record.group, record.topic, find(record.topic, record.partition));
     topic->second.erase(record.partition);
     if (topic->second.empty()) topics_.erase(topic);
   }

@@ -15,6 +15,9 @@ namespace daftar::group {
 // What one commit may add to the log. Its group's id is stored with every offset, so the size of the request
 // is no bound.
 inline constexpr std::size_t kMaxCommitBytes = 4 * kMiB;
+// What one shard may hold, committed and staged. It bounds what a deletion or a transaction's end writes at
+// once.
+inline constexpr std::size_t kMaxShardOffsetBytes = 64 * kMiB;
 
 struct Commit {
   std::int16_t version = 0;

@@ -169,8 +169,12 @@ std::optional<Record> decode(ByteView key, std::optional<ByteView> value) {
 }
 
 std::size_t stored_size(const OffsetRecord& record) {
-  const std::size_t key = kOffsetKeyFixedSize + record.group.size() + record.topic.size();
-  return key + (record.value ? kOffsetValueFixedSize + record.value->metadata.size() : 0);
+  return stored_size(record.group, record.topic, record.value ? &*record.value : nullptr);
+}
+
+std::size_t stored_size(std::string_view group, std::string_view topic, const CommittedOffset* offset) {
+  if (!offset) return 0;
+  return kOffsetKeyFixedSize + group.size() + topic.size() + kOffsetValueFixedSize + offset->metadata.size();
 }
 
 }  // namespace daftar::group

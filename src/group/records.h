@@ -82,7 +82,9 @@ replay::Entry encode(const Record& record);
 // Nothing for a kind of key that is not known here. Throws Malformed.
 std::optional<Record> decode(ByteView key, std::optional<ByteView> value);
 
-// An upper bound on the size of an offset's key and value together.
+// An upper bound on the size of an offset's key and value together. Zero if there is no offset.
 std::size_t stored_size(const OffsetRecord& record);
+// The same, for an offset that is kept apart from its key.
+std::size_t stored_size(std::string_view group, std::string_view topic, const CommittedOffset* offset);
 
 }  // namespace daftar::group

@@ -6,7 +6,10 @@ namespace daftar::group {
 
 void StagedOffsets::apply(const StagedRecord& record) {
   auto found = entries_.find(Key::View{record.group, record.topic, record.partition, record.producer});
+  if (found != entries_.end())
+    stored_bytes_ -= stored_size(record.group, record.topic, &found->second.offset);
   if (record.value) {
+    stored_bytes_ += stored_size(record.group, record.topic, &record.value->offset);
     if (found == entries_.end()) {
       Key key{std::string{record.group}, std::string{record.topic}, record.partition, record.producer};
       found = entries_.try_emplace(std::move(key)).first;

@@ -56,6 +56,8 @@ class StagedOffsets {
   Range of(std::string_view group, std::string_view topic, std::int32_t partition) const;
   std::vector<const Entry*> by(ProducerId producer) const;
 
+  // What they would take once committed.
+  std::size_t stored_bytes() const { return stored_bytes_; }
   // Higher than that of any offset which is staged.
   std::int64_t next_rank() const { return highest_rank_ + 1; }
 
@@ -64,6 +66,7 @@ class StagedOffsets {
 
   Map entries_;
   std::map<ProducerId, std::map<Key::View, const Entry*>> by_producer_;  // No inner map is empty.
+  std::size_t stored_bytes_ = 0;
   std::int64_t highest_rank_ = StagedOffset::kOvertaken;
 };
 

@@ -5,16 +5,32 @@
 #include "daftar/record/records.h"
 
 namespace daftar::replay {
+namespace {
+
+constexpr std::size_t kBatchBytes = kMiB;
+
+// Makes a batch of the first entries, up to the one that fills it, and drops those from `entries`.
+Bytes take_batch(std::span<const Entry>& entries, Timestamp now) {
+  record::BatchBuilder builder;
+  for (; !entries.empty() && builder.size() < kBatchBytes; entries = entries.subspan(1))
+    builder.add(now, entries.front().key, entries.front().value);
+  return builder.finish();
+}
+
+}  // namespace
 
 Ticket PartitionLog::append(std::span<const Entry> entries) {
   const Timestamp now = clock_.wall();
-  record::BatchBuilder builder;
-  for (const Entry& entry : entries) builder.add(now, entry.key, entry.value);
-  const Bytes batch = builder.finish();
-  Ticket ticket{};
   const partition::TopicPtr topic = topic_();
-  const auto appended = topic->find(index_)->append(record::Batch::view(batch), topic->config, now, ticket);
-  invariant(appended.has_value(), "an internal topic is never deleted");
+  partition::Partition& partition = *topic->find(index_);
+  std::optional<storage::Journal::Together> together;
+  Ticket ticket{};
+  while (!entries.empty()) {
+    const Bytes batch = take_batch(entries, now);
+    if (!entries.empty() && !together) together.emplace(partition.log()->context().journal);
+    const auto appended = partition.append(record::Batch::view(batch), topic->config, now, ticket);
+    invariant(appended.has_value(), "an internal topic is never deleted");
+  }
   return ticket;
 }
 

@@ -8,7 +8,8 @@
 
 namespace daftar::replay {
 
-// A state log in a real partition: each append is one batch of ordinary keyed records.
+// A state log in a real partition: each append is ordinary keyed records, in batches of about 1 MiB at most
+// and in one round of the journal.
 class PartitionLog final : public StateLog {
  public:
   // Gives the topic as it now stands, since its config may be altered.

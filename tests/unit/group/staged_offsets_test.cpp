@@ -128,6 +128,30 @@ TEST_F(Staging, AnOpenTransactionKeepsTheOffsetAndTheGroupFromExpiring) {
   EXPECT_EQ(state("sms"), "Dead");
 }
 
+TEST_F(Staging, AFullShardTakesOnlyOffsetsThatReplaceOthers) {
+  make_topic("wide", 2100);
+  const Client big{.group = std::string(32'000, 'g')};
+  const auto add = [&](std::int32_t partition) {
+    auto request = commit_request(big, "wide", 1);
+    request.topics[0].partitions[0].partition_index = partition;
+    return commit(request);
+  };
+  ASSERT_EQ(stage(kAmal, 5, big), kNone);
+  std::int32_t taken = 0;
+  while (add(taken) == kNone) ++taken;
+  EXPECT_EQ(taken, 2093) << "with the staged one, 64 MiB of offsets that take some 32,040 bytes each";
+
+  restart();
+  EXPECT_EQ(add(taken), kInvalidCommitOffsetSize);
+  EXPECT_EQ(stage(kBadr, 5, big), kInvalidCommitOffsetSize);
+  EXPECT_EQ(add(0), kNone);
+  settle(kAmal, false);
+  EXPECT_EQ(add(taken), kNone);
+  EXPECT_EQ(add(taken + 1), kInvalidCommitOffsetSize);
+  delete_topic("wide");
+  EXPECT_EQ(commit(big, 1), kNone);
+}
+
 TEST_F(Staging, WhatIsDeletedDoesNotComeBackWithTheCommit) {
   const std::vector<std::function<void()>> deletions{
       [&] { groups->delete_groups({{"email"}}); },

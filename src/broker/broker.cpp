@@ -64,9 +64,11 @@ struct Broker::Parts {
             partitions),
         groups(
             environment, [this] { return catalog.broker_config(); }, partitions,
-            state_logs(partitions, partition::kOffsetsTopic, environment.clock)),
+            state_logs(partitions, partition::kOffsetsTopic, environment.clock),
+            [this] { return store.has_room_for_state(); }),
         transactions(environment, store.journal(),
                      {.config = [this] { return catalog.broker_config(); },
+                      .has_room = [this] { return store.has_room_for_state(); },
                       .new_producer_id = [this] { return catalog.next_producer_id().reply; },
                       // A partition that refuses a marker has been deleted, or has a later one.
                       .write_marker =

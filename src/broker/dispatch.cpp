@@ -6,6 +6,9 @@
 #include <array>
 
 #include "admin_handlers.h"
+#include "daftar/broker/services.h"
+#include "daftar/storage/store.h"
+#include "full_volume.h"
 #include "group_handlers.h"
 #include "record_handlers.h"
 #include "transaction_handlers.h"
@@ -38,6 +41,12 @@ template <class Request>
 void serve(Conversation& conversation, Call& call, const RequestHeader& header, ByteReader& body) {
   using Response = typename Request::Response;
   Request request = protocol::decode_request<Request>(body, header.version);
+  if constexpr (requires { without_room(call, request); }) {
+    if (!call.services.store.has_room_for_state()) {
+      if (const std::optional<Response> refusal = without_room(call, request))
+        return conversation.answer(encode(header, request, *refusal), call.ticket);
+    }
+  }
   if constexpr (requires { handle(call, request); }) {
     const Response response = handle(call, request);
     conversation.answer(encode(header, request, response), call.ticket);

@@ -3,7 +3,6 @@
 
 #include "daftar/catalog/catalog.h"
 #include "daftar/group/coordinator.h"
-#include "daftar/storage/store.h"
 #include "daftar/txn/coordinator.h"
 #include "refuse_offsets.h"
 #include "transaction_handlers.h"
@@ -30,7 +29,6 @@ txn::TopicPartition offsets_partition(const Call& call, std::string_view group) 
 }
 
 ErrorCode add(Call& call, const txn::Claim& claim, std::span<const txn::TopicPartition> partitions) {
-  if (!call.services.store.has_room_for_state()) return ErrorCode::kCoordinatorNotAvailable;
   return call.take(call.services.transactions.add(claim, partitions));
 }
 
@@ -75,7 +73,6 @@ protocol::InitProducerIdResponse handle(Call& call, const protocol::InitProducer
   if (!request.transactional_id) {
     return {.producer_id = call.take(call.services.catalog.next_producer_id()), .producer_epoch = 0};
   }
-  if (!call.services.store.has_room_for_state()) return {.error = ErrorCode::kCoordinatorNotAvailable};
   const txn::Claim claim{*request.transactional_id, {request.producer_id, request.producer_epoch}};
   const txn::Answer answer =
       call.take(call.services.transactions.init(claim, request.transaction_timeout_ms));
@@ -114,9 +111,7 @@ protocol::TxnOffsetCommitResponse handle(Call& call, const protocol::TxnOffsetCo
   });
   if (!any_exists) return response;
 
-  ErrorCode error =
-      call.services.store.has_room_for_state() ? ErrorCode::kNone : ErrorCode::kCoordinatorNotAvailable;
-  if (error == ErrorCode::kNone && call.version >= kAddsItselfFrom) error = add(call, claim, partitions);
+  ErrorCode error = call.version >= kAddsItselfFrom ? add(call, claim, partitions) : ErrorCode::kNone;
   if (error == ErrorCode::kNone) {
     error = call.take(call.services.transactions.within(claim, partitions.front(), [&] {
       response = call.take(call.services.groups.stage_offsets(request, call.version));

@@ -70,11 +70,15 @@ Part take(Held<Whole>& whole, Held<Part> part) {
 }  // namespace
 
 Coordinator::Coordinator(Environment environment, ConfigSource config, const partition::Topics& topics,
-                         std::vector<std::unique_ptr<replay::StateLog>> logs)
-    : random_(environment.random), config_(std::move(config)), topics_(topics) {
+                         std::vector<std::unique_ptr<replay::StateLog>> logs, HasRoom has_room)
+    : random_(environment.random),
+      config_(std::move(config)),
+      has_room_(std::move(has_room)),
+      topics_(topics) {
   invariant(!logs.empty(), "the offsets topic has a partition");
   // Replay may throw, so no shard sets a timer until all of them are through it.
-  for (auto& log : logs) shards_.push_back(std::make_unique<Shard>(environment, config_, std::move(log)));
+  for (auto& log : logs)
+    shards_.push_back(std::make_unique<Shard>(environment, config_, has_room_, std::move(log)));
 
   const auto settings = config_();
   for (const auto& shard : shards_) {

@@ -5,10 +5,11 @@
 namespace daftar::group {
 
 Shard::Shard(const Environment& environment, const Coordinator::ConfigSource& config,
-             std::unique_ptr<replay::StateLog> log)
+             const Coordinator::HasRoom& has_room, std::unique_ptr<replay::StateLog> log)
     : clock_(environment.clock),
       timers_(environment.timers),
       config_(config),
+      has_room_(has_room),
       runtime_(GroupTable{}, std::move(log)) {}
 
 void Shard::finish(const Turn& turn, Ticket ticket) {
@@ -23,6 +24,8 @@ void Shard::wake_by(Instant deadline, Instant now) {
 }
 
 void Shard::wake(Instant alarm) {
+  constexpr Millis kRetry{1000};
+  if (!has_room_()) return timers_.post_after(kRetry, [this, alarm] { wake(alarm); });
   const auto config = config_();
   tell([&](GroupTable& table, Turn& turn) {
     std::erase(alarms_, alarm);

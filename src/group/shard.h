@@ -17,9 +17,9 @@ namespace daftar::group {
 // has a deadline. Any thread may call it.
 class Shard {
  public:
-  // `config` must outlive the shard, and is never called under its lock.
+  // `config` and `has_room` must outlive the shard, and are never called under its lock.
   Shard(const Environment& environment, const Coordinator::ConfigSource& config,
-        std::unique_ptr<replay::StateLog> log);
+        const Coordinator::HasRoom& has_room, std::unique_ptr<replay::StateLog> log);
 
   // `decide(GroupTable&, Turn&)` returns the reply.
   template <class Decide>
@@ -62,6 +62,7 @@ class Shard {
   const Clock& clock_;
   Executor& timers_;
   const Coordinator::ConfigSource& config_;
+  const Coordinator::HasRoom& has_room_;
   replay::Runtime<GroupTable> runtime_;
   // The timers that are out, soonest last; under the runtime's lock. A new one is needed only for a deadline
   // before all of them, and heartbeats and commits only ever put deadlines off.

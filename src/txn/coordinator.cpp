@@ -88,6 +88,7 @@ void Coordinator::schedule(Chore& chore) {
 }
 
 bool Coordinator::abort_overdue() {
+  if (!outside_.has_room()) return true;
   bool any_ongoing = false;
   std::vector<std::string> aborted;
   for (const auto& shard : shards_) {
@@ -103,6 +104,7 @@ bool Coordinator::abort_overdue() {
 }
 
 bool Coordinator::forget_idle() {
+  if (!outside_.has_room()) return true;
   const Timestamp before = environment_.clock.wall() - outside_.config()->transactional_id_expiration.count();
   bool any = false;
   for (const auto& shard : shards_) {

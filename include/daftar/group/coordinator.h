@@ -27,11 +27,14 @@ class Shard;
 class Coordinator {
  public:
   using ConfigSource = std::function<std::shared_ptr<const config::BrokerConfig>()>;
+  // Whether the logs can take more. While they cannot, timers put off their writes.
+  using HasRoom = std::function<bool()>;
 
   // Replays `logs`, which are the partitions of `__consumer_offsets` in order. `topics` must already serve
   // every topic: offsets for any other are left over from a deletion that a crash cut short, and are deleted.
-  Coordinator(Environment environment, ConfigSource config, const partition::Topics& topics,
-              std::vector<std::unique_ptr<replay::StateLog>> logs);
+  Coordinator(
+      Environment environment, ConfigSource config, const partition::Topics& topics,
+      std::vector<std::unique_ptr<replay::StateLog>> logs, HasRoom has_room = [] { return true; });
   ~Coordinator();
 
   // The partition of `__consumer_offsets` that holds a group. Its leader is the group's coordinator.
@@ -85,6 +88,7 @@ class Coordinator {
 
   Random& random_;
   ConfigSource config_;
+  HasRoom has_room_;
   const partition::Topics& topics_;
   std::vector<std::unique_ptr<Shard>> shards_;
 };

@@ -28,6 +28,7 @@ class Coordinator {
   // records.
   struct Outside {
     std::function<std::shared_ptr<const config::BrokerConfig>()> config;
+    std::function<bool()> has_room;  // While there is none, timers put off their writes.
     Table::NewProducerId new_producer_id;
     std::function<void(const TopicPartition&, const record::Marker&)> write_marker;
   };

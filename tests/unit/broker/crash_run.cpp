@@ -107,7 +107,13 @@ void CrashRun::adopt(Topic& topic, const TopicId& id) {
 
 void CrashRun::create(Topic& topic) {
   topic.creating = true;
-  adopt(topic, create_topic(*admin_, topic.name, kPartitions, configs_for(topic.rules)));
+  protocol::CreateTopicsRequest request{.topics = {{.name = topic.name, .num_partitions = kPartitions}}};
+  for (const auto& [key, value] : configs_for(topic.rules)) request.topics[0].configs.push_back({key, value});
+  const auto created = admin_->call(request).topics.at(0);
+  topic.creating = false;
+  if (created.error == ErrorCode::kKafkaStorageError) return squeeze_disk();
+  demand(created.error == ErrorCode::kNone, "CreateTopics got error {}", raw(created.error));
+  adopt(topic, created.topic_id);
 }
 
 void CrashRun::remove(Topic& topic) {
@@ -122,7 +128,10 @@ void CrashRun::remove(Topic& topic) {
 void CrashRun::produce_more(Topic& topic, std::int32_t index) {
   PartitionModel& partition = topic.partitions[index];
   if (partition.needs_producer()) {
-    const ProducerId id = admin_->call(protocol::InitProducerIdRequest{}).producer_id;
+    const auto answer = admin_->call(protocol::InitProducerIdRequest{});
+    if (answer.error == ErrorCode::kCoordinatorLoadInProgress) return;
+    demand(answer.error == ErrorCode::kNone, "InitProducerId got error {}", raw(answer.error));
+    const ProducerId id = answer.producer_id;
     demand(producer_ids_.insert(id).second, "producer id {} was handed out twice", raw(id));
     partition.use_producer(id);
   }

@@ -72,7 +72,7 @@ AlterReplicaLogDirsResponse handle(Call& call, const AlterReplicaLogDirsRequest&
       auto& errors = outcomes[name];
       for (const std::int32_t index : partitions) {
         const ErrorCode in_place =
-            has_partition(topic, index) ? ErrorCode::kNone : ErrorCode::kReplicaNotAvailable;
+            has_partition(topic, index) ? ErrorCode::kNone : ErrorCode::kUnknownTopicOrPartition;
         errors[index] = ours ? in_place : ErrorCode::kLogDirNotFound;
       }
     }

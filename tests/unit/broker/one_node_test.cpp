@@ -79,7 +79,7 @@ TEST_F(OneNode, TheDataDirectoryIsTheOnlyLogDirectory) {
 
   const AlterReplicaLogDirsRequest moves{{{"/srv/daftar", {{"t", {0, 1, 3}}}}, {"/other", {{"t", {1}}}}}};
   EXPECT_THAT(errors(client().call(moves).results.at(0).partitions),
-              ElementsAre(kNone, kLogDirNotFound, kReplicaNotAvailable));
+              ElementsAre(kNone, kLogDirNotFound, kUnknownTopicOrPartition));
 }
 
 TEST_F(OneNode, NoElectionIsEverNeeded) {

@@ -89,7 +89,8 @@ class Broker(ABC):
         return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
 
     def holds_load_topics(self) -> bool:
-        return any(name.startswith("daftar-load-") for name in os.listdir(self.data_dir))
+        names = os.listdir(self.data_dir)
+        return any(name.startswith("daftar-load-") or name.endswith(".deleted") for name in names)
 
     def _answers(self) -> bool:
         try:

@@ -1,6 +1,8 @@
 #include "daftar/net/threads.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
@@ -14,6 +16,24 @@ namespace daftar::net {
 
 namespace asio = boost::asio;
 
+namespace {
+
+// From Linux 6.12 a thread with a shorter slice preempts others when it wakes; earlier kernels ignore this.
+void ask_for_short_turns() {
+  struct {  // The kernel's sched_attr, which glibc does not declare.
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t slice_ns, deadline, period;
+  } attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.slice_ns = 100'000;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+}  // namespace
+
 Threads::Threads(std::string name, int count, Executor* timekeeper)
     : name_(std::move(name)),
       count_(count),
@@ -26,6 +46,7 @@ void Threads::start() {
   for (int i = 0; i < count_; ++i) {
     threads_.emplace_back([this] {
       pthread_setname_np(pthread_self(), name_.c_str());
+      if (short_turns_) ask_for_short_turns();
       const auto keep_running = asio::make_work_guard(*context_);
       try {
         context_->run();

@@ -41,6 +41,7 @@ class Executors {
     for (const auto& loop : threads_) loops_.push_back(loop.get());
     journal_ =
         threads_.emplace_back(std::make_unique<net::Threads>("daftar-journal", 1, loops_.front())).get();
+    journal_->prefer_short_turns();
     workers_ =
         threads_.emplace_back(std::make_unique<net::Threads>("daftar-worker", kWorkers, loops_.front()))
             .get();

@@ -95,10 +95,15 @@ void Checkpointer::store(Attempt& attempt) {
   end(attempt, stored);
 }
 
-// All writes are started before any is waited for, so thousands of files cost little more than their bytes.
 void Checkpointer::sync_segments(const std::vector<Dirty>& dirty) const {
+  for (const Dirty& each : dirty) each.log->directory().write(*each.segment, each.size);
+  if (dirty.size() >= context_.limits.sync_everything_segments &&
+      must_sync_everything(context_.file_system)) {
+    for (const Dirty& each : dirty) each.log->directory().assume_synced(*each.segment);
+    return;
+  }
+  // All are started before any is waited for, so that the disk works on many at once.
   for (const Dirty& each : dirty) {
-    each.log->directory().write(*each.segment, each.size);
     if (const auto file = each.segment->file.if_open()) file->start_sync();
   }
   share_out(context_.environment.workers, kSyncHelpers, dirty.size(),

@@ -3,6 +3,19 @@
 #include <utility>
 
 namespace daftar::storage {
+namespace {
+
+auto must(const auto& sync) {
+  try {
+    return sync();
+  } catch (const IoError& error) {
+    // Without a descriptor the sync was never tried.
+    if (error.is(std::errc::too_many_files_open) || error.is(std::errc::too_many_files_open_in_system)) throw;
+    throw SyncFailed(error.what());
+  }
+}
+
+}  // namespace
 
 // A file that leaves the cache is closed outside the lock, since closing a removed one frees its blocks.
 
@@ -60,21 +73,15 @@ std::string CachedFile::retire() {
 }
 
 void must_sync(File& file) {
-  try {
-    file.sync();
-  } catch (const IoError& error) {
-    throw SyncFailed(error.what());
-  }
+  must([&] { file.sync(); });
+}
+
+bool must_sync_everything(FileSystem& file_system) {
+  return must([&] { return file_system.sync_everything(); });
 }
 
 void must_sync_directory(FileSystem& file_system, const std::string& path) {
-  try {
-    file_system.sync_directory(path);
-  } catch (const IoError& error) {
-    // Without a descriptor the sync was never tried.
-    if (error.is(std::errc::too_many_files_open) || error.is(std::errc::too_many_files_open_in_system)) throw;
-    throw SyncFailed(error.what());
-  }
+  must([&] { file_system.sync_directory(path); });
 }
 
 }  // namespace daftar::storage

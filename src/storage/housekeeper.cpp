@@ -26,7 +26,7 @@ void Housekeeper::after_round(const Round& round) {
   const auto frees_files = [](const Change& change) {
     return change.kind == Change::Kind::kDrop || change.kind == Change::Kind::kTrim;
   };
-  if (std::ranges::any_of(round.changes, frees_files)) once(removal_posted_, &Housekeeper::remove_dead_files);
+  if (std::ranges::any_of(round.changes, frees_files)) remove_soon();
   if (const Instant now = context_.environment.clock.now(); now - measured_at_ >= kMeasureInterval) {
     measured_at_ = now;
     measure_soon();
@@ -41,7 +41,7 @@ void Housekeeper::after_round(const Round& round) {
 void Housekeeper::after_checkpoint() {
   if (!context_.space.stuck()) {
     free_memory(Keep::kFollowed);
-    remove_dead_files();
+    remove_soon();
   }
   start_due_work();
 }
@@ -89,6 +89,7 @@ void Housekeeper::remove_dead_files() {
   bool all = true;
   const bool tried_all = unless_short([&] {
     logs_.bury(context_);
+    logs_.empty_trash(context_.file_system);
     for (const LogPtr& log : logs_.live()) {
       all = log->directory().remove_trimmed() && all;
       const Log::Lock state = log->lock();
@@ -100,6 +101,7 @@ void Housekeeper::remove_dead_files() {
   measure();
 }
 
+void Housekeeper::remove_soon() { once(removal_posted_, &Housekeeper::remove_dead_files); }
 void Housekeeper::measure_soon() { once(measure_posted_, &Housekeeper::measure); }
 
 void Housekeeper::measure() {

@@ -24,6 +24,7 @@ class Housekeeper {
   bool congested() const;
   void when_clear(Executor& executor, Task task);
 
+  void remove_soon();
   void measure_soon();
   void rest_if_idle() {
     if (!ticking_) rest();

@@ -116,6 +116,11 @@ void LogDirectory::sync(Segment& segment) {
   segment.name_synced = true;
 }
 
+void LogDirectory::assume_synced(Segment& segment) {
+  const std::scoped_lock lock{mutex_};
+  name_synced_ = segment.name_synced = true;
+}
+
 std::uint32_t LogDirectory::identity(const SegmentInfo& info) const {
   Bytes bytes;
   ByteWriter out{bytes};
@@ -186,24 +191,25 @@ void LogDirectory::remove_files(Segment& segment) {
 }
 
 bool LogDirectory::remove_trimmed() {
-  const std::scoped_lock lock{mutex_};
-  if (destroyed_) return true;
-  std::vector<SegmentPtr> removed;
-  bool all = true;
-  {
-    const Log::Lock state = log_.lock();
-    auto& segments = state->segments;
-    const auto trimmed = [&](const SegmentPtr& segment) {
-      return segment->info.end <= state->committed_start;
-    };
-    const auto kept =
-        std::ranges::find_if(segments, [&](const auto& each) { return !trimmed(each) || !each->settled(); });
-    all = kept == segments.end() || !trimmed(*kept);
-    removed.assign(segments.begin(), kept);
-    segments.erase(segments.begin(), kept);
+  for (;;) {
+    // Freeing a large file is slow. It happens when this is closed, by when appends can have the lock again.
+    std::shared_ptr<File> last_handle;
+    const std::scoped_lock lock{mutex_};
+    SegmentPtr oldest;
+    {
+      const Log::Lock state = log_.lock();
+      if (state->segments.empty() || state->segments.front()->info.end > state->committed_start) return true;
+      oldest = state->segments.front();
+      if (!oldest->settled()) return false;
+      state->segments.erase(state->segments.begin());
+    }
+    try {
+      last_handle = oldest->file.open();
+    } catch (const IoError& error) {
+      logging::debug("removing a segment that will not open: {}", error.what());
+    }
+    remove_files(*oldest);
   }
-  for (const SegmentPtr& segment : removed) remove_files(*segment);
-  return all;
 }
 
 std::shared_ptr<File> LogDirectory::create_cleaned(const SegmentInfo& info) {
@@ -244,7 +250,11 @@ void LogDirectory::destroy() {
     const std::vector<SegmentPtr> segments = std::exchange(log_.lock()->segments, {});
     for (const SegmentPtr& segment : segments) retire(*segment);
   }
-  log_.context().file_system.remove(log_.name());
+  FileSystem& file_system = log_.context().file_system;
+  const std::string aside =
+      fmt::format("{}-{}{}", to_string(log_.id().topic), log_.id().partition, kTrashSuffix);
+  const bool moved = made_ && unless_short([&] { file_system.rename(log_.name(), aside); });
+  if (!moved) file_system.remove(log_.name());
   removed_ = true;
 }
 

@@ -55,6 +55,7 @@ void LogTable::bury(Context& context) {
   }
   if (dead.empty()) return;
   for (const LogPtr& log : dead) log->directory().destroy();
+  has_trash_ = true;
   must_sync_directory(context.file_system, "");
 
   const std::scoped_lock lock{mutex_};
@@ -62,6 +63,21 @@ void LogTable::bury(Context& context) {
     const auto [first, last] = dropped_.equal_range(log->name());
     const auto found = std::find_if(first, last, [&](const auto& each) { return each.second == log; });
     if (found != last) dropped_.erase(found);
+  }
+}
+
+void LogTable::empty_trash(FileSystem& file_system) {
+  const std::unique_lock lock{trash_mutex_, std::try_to_lock};
+  while (lock && has_trash_.exchange(false)) {
+    try {
+      for (const DirectoryEntry& entry : file_system.list("")) {
+        if (entry.is_directory && entry.name.ends_with(LogDirectory::kTrashSuffix))
+          file_system.remove(entry.name);
+      }
+    } catch (const IoError&) {
+      has_trash_ = true;
+      throw;
+    }
   }
 }
 

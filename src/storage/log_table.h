@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <string>
@@ -22,10 +23,14 @@ class LogTable {
   void create(const LogPtr& log);
   Ticket drop(Log& log);
 
-  // Removes the files of dropped logs, for good, as far as the journal has committed. Waits for the disk.
+  // These wait for the disk. The first moves dropped logs to the trash, for good, as far as the journal has
+  // committed. The second can take seconds, so no checkpoint waits for it.
   void bury(Context& context);
+  void empty_trash(FileSystem& file_system);
 
  private:
+  std::atomic<bool> has_trash_ = true;  // An earlier run may have left some.
+  std::mutex trash_mutex_;
   mutable std::mutex mutex_;
   std::map<LogId, LogPtr> live_;
   std::multimap<std::string, LogPtr> dropped_;  // Those of one name are in the order of their drops.

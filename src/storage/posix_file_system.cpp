@@ -3,15 +3,19 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/uio.h>
+#include <sys/utsname.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <climits>
+#include <cstring>
 #include <mutex>
 #include <utility>
 
@@ -35,6 +39,15 @@ auto uninterrupted(const auto& call) {
   auto result = call();
   while (result < 0 && errno == EINTR) result = call();
   return result;
+}
+
+// Before Linux 5.8 syncfs hid write errors, and some network and FUSE file systems do nothing for it.
+bool syncs_whole_volumes(int directory) {
+  utsname system{};
+  struct statfs volume{};
+  if (::uname(&system) < 0 || ::strverscmp(system.release, "5.8") < 0 || ::fstatfs(directory, &volume) < 0)
+    return false;
+  return volume.f_type == EXT4_SUPER_MAGIC || volume.f_type == XFS_SUPER_MAGIC;
 }
 
 class Descriptor {
@@ -310,6 +323,14 @@ void PosixFileSystem::remove(const std::string& path) {
 void PosixFileSystem::sync_directory(const std::string& path) {
   const Descriptor directory = root_->open(path, kOpenDirectory, "sync");
   if (uninterrupted([&] { return ::fsync(directory.get()); }) < 0) root_->fail_on("sync", path);
+}
+
+bool PosixFileSystem::sync_everything() {
+  const int directory = root_->directory.get();
+  if (!syncs_whole_volumes(directory)) return false;
+  // ext4 without a journal writes inodes after the flush that syncfs asks for, so a second flush follows.
+  if (::syncfs(directory) < 0 || ::fsync(directory) < 0) root_->fail_on("sync the volume of", "");
+  return true;
 }
 
 VolumeSpace PosixFileSystem::space() {

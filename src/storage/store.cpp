@@ -49,6 +49,7 @@ Store::Store(const Environment& environment, FileSystem& file_system, const Stor
   for (LogPtr& log : std::exchange(recovered.logs, {})) parts_->logs.adopt(std::move(log));
   context_.space.restore_reserve();
   if (recovered.unfinished_checkpoint) parts_->checkpointer.begin(*recovered.unfinished_checkpoint);
+  parts_->housekeeper.remove_soon();
   if (recovered.replayed) parts_->checkpointer.suggest();
 }
 

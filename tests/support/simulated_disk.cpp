@@ -284,6 +284,20 @@ void SimulatedDisk::sync_directory(const std::string& path) {
   });
 }
 
+bool SimulatedDisk::sync_everything() {
+  state_->require_power();
+  if (state_->random() % 2 == 0) return false;
+  for (const Slot& slot : state_->everything()) {
+    if (slot.node()->is_directory) {
+      sync_directory(slot.path);
+    } else {
+      open(slot.path, IfMissing::kFail)->sync();
+    }
+  }
+  sync_directory("");
+  return true;
+}
+
 storage::VolumeSpace SimulatedDisk::space() {
   state_->require_power();
   return {state_->capacity, state_->free_blocks() * kBlockSize};

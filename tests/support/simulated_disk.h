@@ -37,6 +37,7 @@ class SimulatedDisk final : public storage::FileSystem {
   void rename(const std::string& from, const std::string& to) override;
   void remove(const std::string& path) override;
   void sync_directory(const std::string& path) override;
+  bool sync_everything() override;  // Declines half of the time.
   storage::VolumeSpace space() override;
 
   // The `count`-th change or sync from now, where 1 is the next, is done in part, in full or not at all, and

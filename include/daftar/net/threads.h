@@ -22,6 +22,10 @@ class Threads final : public Executor {
   Threads(std::string name, int count, Executor* timekeeper = nullptr);
   ~Threads() override;
 
+  // For threads that work in short bursts on which many wait: the kernel is asked to run them as soon as they
+  // wake, at no greater share of the CPU. Call it before `start`.
+  void prefer_short_turns() { short_turns_ = true; }
+
   void start();
   // Returns when the running tasks have. The rest are dropped when it is destroyed.
   void stop();
@@ -33,6 +37,7 @@ class Threads final : public Executor {
  private:
   std::string name_;
   int count_;
+  bool short_turns_ = false;
   Executor* timekeeper_;
   std::unique_ptr<boost::asio::io_context> context_;
   std::vector<std::thread> threads_;

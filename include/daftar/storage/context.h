@@ -18,6 +18,8 @@ struct StoreLimits {
   std::size_t by_reference_bytes = 256 * kKiB;
   // From this size, a run of whole blocks is written past the page cache.
   std::size_t direct_write_bytes = 128 * kKiB;
+  // From this many, a checkpoint syncs the whole volume and not each segment.
+  std::size_t sync_everything_segments = 128;
 };
 
 // What all the logs of a store share.

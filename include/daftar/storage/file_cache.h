@@ -62,6 +62,7 @@ class SyncFailed : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 void must_sync(File& file);
+bool must_sync_everything(FileSystem& file_system);
 void must_sync_directory(FileSystem& file_system, const std::string& path);
 
 // Runs `action`, and returns false if it ran out of space or descriptors.

@@ -84,6 +84,9 @@ class FileSystem {
   // Removes a file, or a directory and all in it. Does nothing if there is none.
   virtual void remove(const std::string& path) = 0;
   virtual void sync_directory(const std::string& path) = 0;
+  // Syncs every file and name at once, which for thousands is several times cheaper than one by one. False,
+  // with nothing done, where that would not be as sure.
+  virtual bool sync_everything() = 0;
   virtual VolumeSpace space() = 0;
 };
 

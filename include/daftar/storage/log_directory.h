@@ -21,6 +21,7 @@ class Log;
 class LogDirectory {
  public:
   static constexpr std::string_view kIdFile = "partition.metadata";
+  static constexpr std::string_view kTrashSuffix = ".deleted";
 
   explicit LogDirectory(Log& log) : log_(log) {}
 
@@ -41,6 +42,8 @@ class LogDirectory {
   void write(Segment& segment, std::uint64_t size);
   // Makes what was written durable, along with the file's name.
   void sync(Segment& segment);
+  // Someone else has done that since the first write.
+  void assume_synced(Segment& segment);
   // Writes out all that is committed.
   void write_committed();
 
@@ -59,7 +62,8 @@ class LogDirectory {
   void discard_cleaned(const SegmentInfo& info);
   void install_cleaned(Segment& cleaned, std::span<const SegmentPtr> replaced);
 
-  // Removes everything, once the log's drop is committed. The caller syncs the data directory.
+  // Once the log's drop is committed: gives up the name, which is quick, and leaves the files under one that
+  // ends in kTrashSuffix. The caller syncs the data directory.
   void destroy();
 
  private:

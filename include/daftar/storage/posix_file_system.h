@@ -24,6 +24,7 @@ class PosixFileSystem final : public FileSystem {
   void rename(const std::string& from, const std::string& to) override;
   void remove(const std::string& path) override;
   void sync_directory(const std::string& path) override;
+  bool sync_everything() override;
   VolumeSpace space() override;
 
  private:

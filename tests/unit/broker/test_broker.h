@@ -22,7 +22,8 @@ namespace daftar::testing {
 inline constexpr storage::StoreLimits kTinyLimits{.tail_bytes = 96 * kKiB,
                                                   .open_files = 4,
                                                   .by_reference_bytes = 16 * kKiB,
-                                                  .direct_write_bytes = 8 * kKiB};
+                                                  .direct_write_bytes = 8 * kKiB,
+                                                  .sync_everything_segments = 10};
 
 // The real broker on a simulated disk and clock.
 class TestBroker {

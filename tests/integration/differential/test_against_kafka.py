@@ -1,0 +1,73 @@
+"""Daftar's replies against those of Apache Kafka. go/referee holds the stories and does the comparing."""
+
+import os
+import socket
+import subprocess
+
+import pytest
+
+from harness import ROOT
+from harness.tools import go_program
+from harness.waiting import wait_for
+
+pytestmark = pytest.mark.full
+
+SEED = os.environ.get("TEST_SEED", "1")
+
+# For both brokers, so that they describe the same configs too.
+SETTINGS = {
+    "node.id": 1,
+    # Daftar never converts a group that has members.
+    "group.consumer.migration.policy": "disabled",
+    # Nothing happens by the clock.
+    "group.initial.rebalance.delay.ms": 0,
+    "group.consumer.assignment.interval.ms": 0,
+    "group.consumer.assignor.offload.enable": "false",
+    "log.retention.check.interval.ms": 36_000_000,
+    "log.initial.task.delay.ms": 36_000_000,
+    # These only make Kafka quicker.
+    "offsets.topic.num.partitions": 3,
+    "transaction.state.log.num.partitions": 3,
+    "controller.quorum.append.linger.ms": 0,
+    "group.coordinator.append.linger.ms": 0,
+    "add.partitions.to.txn.retry.backoff.ms": 1,
+}
+
+
+@pytest.fixture
+def kafka(processes, tmp_path):
+    """The address of a new Kafka."""
+    subprocess.run(
+        [ROOT / "scripts/kafka", "classpath"], check=True, stdout=subprocess.DEVNULL
+    )  # Installs it.
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        host, port = probe.getsockname()
+    command = [ROOT / "scripts/kafka", "serve", "--port", port, "--data-dir", tmp_path / "kafka"]
+    for key, value in SETTINGS.items():
+        command += ["--set", f"{key}={value}"]
+    process = processes.start("kafka", command)
+
+    def listens():
+        assert process.running, "Kafka exited"
+        with socket.socket() as attempt:
+            return attempt.connect_ex((host, port)) == 0
+
+    wait_for("Kafka to listen", listens, within=120)
+    return f"{host}:{port}"
+
+
+@pytest.mark.long
+@pytest.mark.timeout(900)
+@pytest.mark.settings(SETTINGS)
+def test_daftar_answers_as_kafka_does(daftar, kafka):
+    daftar.start()
+    command = [go_program("referee"), "-kafka", kafka, "-daftar", daftar.address, "-seed", SEED]
+    assert subprocess.run(command, check=False).returncode == 0, f"TEST_SEED={SEED}"
+
+
+def test_each_tolerated_difference_is_documented():
+    names = set(subprocess.check_output([go_program("referee"), "-tolerated"], text=True).splitlines())
+    lines = (ROOT / "docs/compatibility.md").read_text().splitlines()
+    documented = {line.split("|")[1].strip() for line in lines if line.startswith("|")}
+    assert names
+    assert names - documented == set()

@@ -47,7 +47,8 @@ Shares assign_ranges(const AssignmentProblem& problem) {
       const auto& [id, partitions] = problem.topics[topic];
       auto& [next, takers] = rests[topic];
       const std::int32_t end = next + (partitions - next + takers - 1) / takers;
-      for (; next < end; ++next) shares[member].push_back({id, next});
+      for (std::int32_t index = next; index < end; ++index) shares[member].push_back({id, index});
+      next = end;
       --takers;
     }
   }

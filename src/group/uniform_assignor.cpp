@@ -97,7 +97,8 @@ void Balancer::keep_what_members_had() {
     }
     // So that it gives up some of each topic, rather than all of one.
     for (auto& [pool, partitions] : held_[member])
-      std::ranges::stable_sort(partitions, {}, &PartitionId::index);
+      std::ranges::sort(partitions, {},
+                        [](const PartitionId& each) { return std::pair{each.index, each.topic}; });
   }
 
   for (std::size_t topic = 0; topic < topics.size(); ++topic) {

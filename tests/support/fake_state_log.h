@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <ranges>
 #include <set>
 #include <vector>
 
@@ -18,8 +19,8 @@ struct StoredEntries {
   void compact() {
     std::set<Bytes> seen;
     std::vector<replay::Entry> kept;
-    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-      if (seen.insert(entry->key).second && entry->value) kept.push_back(*entry);
+    for (const replay::Entry& entry : std::views::reverse(entries)) {
+      if (seen.insert(entry.key).second && entry.value) kept.push_back(entry);
     }
     entries.assign(kept.rbegin(), kept.rend());
   }

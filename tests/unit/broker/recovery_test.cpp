@@ -98,7 +98,7 @@ TEST_F(Recovery, ASideFileThatIsLostEmptiedOrZeroedIsRebuilt) {
 }
 
 TEST_F(Recovery, DamagedIndexEntriesAreRebuiltAsTheyWere) {
-  for (int i = 0; i < 100; ++i)
+  for (Timestamp i = 0; i < 100; ++i)
     produce(client(), topic, batch_of({{"k", std::string(10'000, 'x'), i % 7 * i}}));
   ASSERT_TRUE(broker.checkpoint());
   const std::string index = "t-0/00000000000000000000.idx";

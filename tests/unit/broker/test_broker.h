@@ -62,9 +62,10 @@ class TestClient final : public broker::Transport {
   explicit TestClient(TestBroker& broker);
 
   template <class Request, class OnReply>
-  void post(const Request& request, OnReply on_reply, std::int16_t version = Request::kSpec.versions.max) {
+  void post(const Request& request, const OnReply& on_reply,
+            std::int16_t version = Request::kSpec.versions.max) {
     enqueue(protocol::encode_request(request, version, 0, "test"),
-            [version, on_reply](ByteReader& in, const Buffer& owner) mutable {
+            [version, on_reply](ByteReader& in, const Buffer& owner) {
               on_reply(protocol::decode_response<Request>(in, version, owner));
             });
   }

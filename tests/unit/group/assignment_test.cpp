@@ -21,6 +21,7 @@ class Assignment : public ConsumerStory {
   // Settles the group, and returns how many partitions were taken from a member.
   std::size_t rebalance() {
     std::vector<Partitions> before;
+    before.reserve(living.size());
     for (const Reader* reader : living) before.push_back(reader->assigned);
     settle(living);
     std::size_t moved = 0;

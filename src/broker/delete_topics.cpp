@@ -50,6 +50,9 @@ std::vector<Entry> screen(const partition::Topics& topics, std::vector<Entry> as
       entries.push_back(std::move(entry));
     } else {
       Entry& earlier = entries[first->second];
+      // The client may look for its answer under either.
+      if (entry.name) earlier.name = entry.name;
+      if (entry.topic_id) earlier.topic_id = entry.topic_id;
       earlier = refused(earlier, {ErrorCode::kInvalidRequest, "the request names this topic more than once"});
     }
   }

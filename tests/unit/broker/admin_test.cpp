@@ -176,6 +176,8 @@ TEST_F(Admin, DeleteTopicsGoesByNameOrIdButNotByBoth) {
                           kUnknownTopicOrPartition, kUnknownTopicId));
   EXPECT_EQ(reply.responses[0].topic_id, a);
   EXPECT_EQ(reply.responses[1].name, "b");
+  EXPECT_EQ(reply.responses[2].name, "kept");
+  EXPECT_EQ(reply.responses[2].topic_id, kept);
   restart();
   EXPECT_THAT((std::vector{partitions_of("a"), partitions_of("b"), partitions_of("kept")}),
               ElementsAre(0, 0, 1));

@@ -39,7 +39,6 @@ var tolerated = []tolerance{
 	{name: "Configs of its own", path: `.*Configs\[daftar\..*\]`, kafka: "absent"},
 	{name: "Automatic topic creation", path: `Metadata\..*ErrorCode`, kafka: "3", daftar: "0", story: "auto-create"},
 	{name: "Replication factor", path: `CreateTopics\..*ErrorCode`, kafka: "38", daftar: "0", story: "replication"},
-	{name: "Fields beside an error", path: `DeleteTopics\..*TopicID`, daftar: "0", beside: "42"},
 
 	{name: "Fields beside an error", path: produced + "LogStartOffset", daftar: "-1", beside: `[1-9]\d*`},
 	{name: "Damaged batches", path: produced + "ErrorCode", kafka: "-1", daftar: "87", occasion: "oddity"},

@@ -85,7 +85,8 @@ class Pass : public std::enable_shared_from_this<Pass> {
   }
 
  private:
-  // `work` returns true if it has arranged the next step.
+  // `work` returns true if it has arranged the next step. Another worker may begin that at once, so arranging
+  // it must be the last thing that `work` does to the pass.
   template <class Work>
   void step(Work work) {
     try {
@@ -176,11 +177,12 @@ class Pass : public std::enable_shared_from_this<Pass> {
       ticket = log_->record_change(*state, {.kind = Change::Kind::kReplace, .segment = cleaned});
     }
     // From here the file is the log's, and must not be discarded whatever happens.
+    std::vector<IndexEntry> index = output_->index();
+    output_.reset();
     context_.journal.after(ticket, context_.environment.workers,
-                           [self = shared_from_this(), cleaned, replaced, index = output_->index()] {
+                           [self = shared_from_this(), cleaned, replaced, index = std::move(index)] {
                              self->step([&] { return self->install(*cleaned, replaced, index); });
                            });
-    output_.reset();
     return true;
   }
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from harness.batches import CONTROL, Record, records_in
+from harness.batches import CONTROL, Record, batch, records_in
 from harness.daftar import QUICK_SWEEPS
 from harness.reading import read_to_end
 from harness.transactions import GENERATIONS, Transactor
@@ -49,3 +49,15 @@ def test_compacted_transactions_keep_the_last_committed_values_and_strand_no_rea
         for committed in (True, False):
             reading = read_to_end(broker.address, "table", offset=start, committed=committed)
             assert ([(each.offset, each.value) for each in reading.records], reading.end) == (left, 8)
+
+
+def test_a_pass_that_workers_hand_on_many_times_keeps_every_survivor(api):
+    """Each batch fills a segment that is rewritten by itself, so a pass changes threads once for each."""
+    count, filling = 24, bytes(600_000)
+    for name in ("first", "second", "third"):
+        topic = api.create_topic(name, config=EAGER | {"segment.bytes": 1 << 20})
+        for index in range(count):
+            api.append(topic, batch([Record(filling, b"%d" % index), Record(b"stale", b"shared")]))
+        survivors = [*range(0, 2 * count, 2), 2 * count - 1]
+        wait_until_equal(lambda topic=topic: data_offsets(api, topic), survivors)
+        api.delete_topic(name)

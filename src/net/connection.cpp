@@ -141,7 +141,8 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
     while (outbox_.unsent() > 0 && !blocked_) {
       error_code error;
       const auto buffers = outbox_.next_buffers();
-      const std::size_t count = socket_.write_some(buffers, error);
+      const std::size_t count = buffers.size() == 1 ? socket_.write_some(buffers.front(), error)
+                                                    : socket_.write_some(buffers, error);
       if (error == asio::error::would_block) return await_room();
       // A client that has gone may have left requests that are still to be stored, so only replies are
       // dropped.

@@ -42,6 +42,7 @@ class Executors {
     journal_ =
         threads_.emplace_back(std::make_unique<net::Threads>("daftar-journal", 1, loops_.front())).get();
     journal_->prefer_short_turns();
+    for (net::Threads* loop : loops_) loop->prefer_short_turns();
     workers_ =
         threads_.emplace_back(std::make_unique<net::Threads>("daftar-worker", kWorkers, loops_.front()))
             .get();

@@ -8,8 +8,6 @@ namespace {
 // Whatever is written reaches its segment within this time, and after as long again an idle store rests.
 constexpr Millis kTick{10'000};
 constexpr Millis kMeasureInterval{250};
-// Recovery reads back what the journal refers to, so that is bounded too: this many times the journal's size.
-constexpr std::uint64_t kReferencedFactor = 2;
 constexpr std::uint32_t kIndexEntriesKept = 256;
 
 }  // namespace
@@ -47,9 +45,9 @@ void Housekeeper::after_checkpoint() {
 }
 
 void Housekeeper::start_due_work() {
+  // Recovery reads back what the journal refers to, so that is bounded too.
   const std::uint64_t limit = context_.space.journal_limit();
-  if (writer_.journalled_bytes() >= limit / 8 * 3 ||
-      writer_.referenced_bytes() >= limit * kReferencedFactor) {
+  if (writer_.journalled_bytes() >= limit / 8 * 3 || writer_.referenced_bytes() >= limit) {
     checkpointer_.suggest();
   }
   if (context_.tail_memory > context_.limits.tail_bytes && !context_.space.stuck() &&
@@ -131,9 +129,9 @@ void Housekeeper::rest() {
 bool Housekeeper::congested() const {
   if (context_.space.stuck()) return false;  // Waiting would not help, so producers are refused instead.
   const std::uint64_t file_limit = context_.space.journal_limit() / 2;
-  return context_.tail_memory > 3 * context_.limits.tail_bytes ||
+  return context_.tail_memory > 2 * context_.limits.tail_bytes ||
          writer_.journalled_bytes() + context_.journal.queued_bytes() >= file_limit ||
-         writer_.referenced_bytes() >= context_.space.journal_limit() * kReferencedFactor * 4;
+         writer_.referenced_bytes() >= context_.space.journal_limit() * 4;
 }
 
 void Housekeeper::when_clear(Executor& executor, Task task) {

@@ -9,12 +9,21 @@ namespace daftar::storage {
 namespace {
 
 constexpr std::size_t kLargestChunk = 256 * kKiB;
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kMostPrefetched = kKiB;
 
 }  // namespace
 
 void Tail::append(ByteView first, ByteView second) {
   fill(first, second.size());
   fill(second, 0);
+  // The next batch is probably as long. With many partitions its memory would by then be a miss to DRAM.
+  if (chunks_.empty()) return;
+  const Chunk& last = chunks_.back();
+  const std::uint64_t until =
+      std::min(last.end(), end_ + std::min(first.size() + second.size(), kMostPrefetched));
+  for (std::uint64_t at = end_; at < until; at += kCacheLine)
+    __builtin_prefetch(last.buffer.data() + (at - last.position), 1);
 }
 
 void Tail::fill(ByteView bytes, std::size_t still_to_come) {

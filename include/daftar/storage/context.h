@@ -10,9 +10,9 @@
 namespace daftar::storage {
 
 struct StoreLimits {
-  std::uint64_t journal_bytes = 256 * kMiB;
-  // Tails are written out and freed above this, and producers wait above three times this.
-  std::size_t tail_bytes = 32 * kMiB;
+  std::uint64_t journal_bytes = 512 * kMiB;
+  // Tails are written out and freed above this, and producers wait above twice this.
+  std::size_t tail_bytes = 64 * kMiB;
   std::size_t open_files = 1024;
   // From this size, one round's bytes for a segment are synced there and not copied into the journal.
   std::size_t by_reference_bytes = 256 * kKiB;

@@ -8,7 +8,8 @@
 
 namespace daftar::testing {
 
-// Threads, time and chance on one thread, from a seed. Nothing runs, and no time passes, until a test says so.
+// Threads, time and chance on one thread, from a seed. Nothing runs, and no time passes, until a test says
+// so.
 class Simulation final : public Clock, public Random {
  public:
   static constexpr Timestamp kStart = 1'800'000'000'000;

@@ -21,7 +21,8 @@ template <class Value = void>
 using Result = tl::expected<Value, Refusal>;
 
 template <class... Args>
-[[nodiscard]] tl::unexpected<Refusal> refuse(ErrorCode code, fmt::format_string<Args...> why, Args&&... args) {
+[[nodiscard]] tl::unexpected<Refusal> refuse(ErrorCode code, fmt::format_string<Args...> why,
+                                             Args&&... args) {
   return tl::unexpected<Refusal>{Refusal{code, fmt::format(why, std::forward<Args>(args)...)}};
 }
 

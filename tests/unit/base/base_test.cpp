@@ -51,7 +51,8 @@ TEST(Buffer, IsAlignedForDirectIo) {
 }
 
 TEST(Frame, SplicesSlicesBetweenItsOwnBytes) {
-  const Frame frame{.bytes = "ad", .splices = {{1, {.bytes = "b"}}, {1, {.bytes = "c"}}, {2, {.bytes = "e"}}}};
+  const Frame frame{.bytes = "ad",
+                    .splices = {{1, {.bytes = "b"}}, {1, {.bytes = "c"}}, {2, {.bytes = "e"}}}};
   EXPECT_EQ(frame.flatten(), "abcde");
   EXPECT_EQ(frame.size(), 5);
 }

@@ -57,10 +57,24 @@ func tellConsumer(p *play) {
 		grown := []kmsg.CreatePartitionsRequestTopic{{Topic: l.topics[0].name, Count: 5}}
 		p.call(&kmsg.CreatePartitionsRequest{Topics: grown, TimeoutMillis: timeout})
 	})()
+	p.awaitTopicNews()
 	for _, m := range g.members { // Kafka would fold the topic's change and a leave into one epoch.
 		g.send(m, 1, fullBeat(m))
 	}
 	p.wander(40, append(steps, g.deleteGroups)...)
+}
+
+// awaitTopicNews returns once every group has heard of the topics' changes so far. Both brokers tell them in the
+// background, in order, so it makes one more topic and waits for another group to hear of that.
+func (p *play) awaitTopicNews() {
+	witness := &consumer{claim: claim{group: "__" + p.name, member: "witness"}, subscribed: []string{p.name + "news"}}
+	hasHeard := func() bool {
+		witness.hear(p.main.must(fullBeat(witness)))
+		return witness.share() > 0
+	}
+	hasHeard()
+	p.createTopic("news", 1)
+	p.note("heard", eventually(hasHeard))
 }
 
 // anySubscription is never empty: see tellIdleMember.

@@ -1,7 +1,7 @@
 package main
 
 // Kafka answers many requests before their work is done, and refuses others meanwhile. This file waits that out,
-// for Kafka alone: with Daftar, a request's effect must show in the very next reply.
+// for Kafka alone. With Daftar, an effect must show in the very next reply, apart from awaitDisk and awaitTopicNews.
 
 import (
 	"log"

@@ -12,8 +12,9 @@
 namespace daftar::storage {
 namespace {
 
-// Fewer are found again by reading half a megabyte, which is cheaper than a write for each checkpoint.
-constexpr std::size_t kEntriesWorthSaving = 32;
+// Entries for less of a segment than this are found again by reading it, which is cheaper than a write for
+// each checkpoint.
+constexpr std::uint64_t kWorthAnIndex = 512 * kKiB;
 constexpr auto kCreate = FileSystem::IfMissing::kCreate;
 
 // What Space was promised for the segment and has not been told is written.
@@ -153,7 +154,8 @@ void LogDirectory::save_index(Segment& segment, std::uint32_t count) {
     info = segment.info;
     entries = segment.index.unsaved(count);
   }
-  if (entries.size() < kEntriesWorthSaving || segment.file.retired()) return;
+  if (entries.empty() || info.size - entries.front().position < kWorthAnIndex || segment.file.retired())
+    return;
   if (!write_index(info, entries, count - static_cast<std::uint32_t>(entries.size()))) return;
   const Log::Lock state = log_.lock();
   segment.index.mark_saved(count);
@@ -162,7 +164,7 @@ void LogDirectory::save_index(Segment& segment, std::uint32_t count) {
 void LogDirectory::replace_index(Segment& segment, const SegmentInfo& info,
                                  std::span<const IndexEntry> entries) {
   const std::scoped_lock lock{mutex_};
-  if (entries.size() >= kEntriesWorthSaving && !segment.file.retired()) write_index(info, entries, 0);
+  if (info.size >= kWorthAnIndex && !segment.file.retired()) write_index(info, entries, 0);
 }
 
 std::vector<std::optional<IndexEntry>> LogDirectory::read_index(const SegmentInfo& info,

@@ -103,7 +103,7 @@ TEST_F(Recovery, DamagedIndexEntriesAreRebuiltAsTheyWere) {
   ASSERT_TRUE(broker.checkpoint());
   const std::string index = "t-0/00000000000000000000.idx";
   const Bytes sound = broker.disk.contents(index);
-  for (const std::size_t slot : {0, 1, 2, 15, 30}) {
+  for (const std::size_t slot : {0, 1, 2, 15, 24}) {
     disconnect();
     broker.kill();
     broker.disk.set_contents(index, sound);

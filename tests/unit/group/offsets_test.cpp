@@ -289,6 +289,7 @@ class ManyGroups : public Offsets {
   std::vector<std::string> list(const protocol::ListGroupsRequest& request = {}) {
     std::vector<std::string> ids;
     const auto listed = groups->list_groups(request).reply.groups;
+    ids.reserve(listed.size());
     for (const auto& group : listed) ids.push_back(group.group_id);
     return ids;
   }

@@ -106,11 +106,13 @@ class Daftar(Broker):
 
     def __init__(self, folder: Path, settings: Sequence[str], binary: Path) -> None:
         super().__init__(folder, settings)
+        self.http_port = 0
         self._binary = binary
 
     def _prepare(self) -> list[str]:
-        (self.port,) = free_ports(1)
+        self.port, self.http_port = free_ports(2)
         place = ["--data-dir", str(self.data_dir), "--listen", f"{HOST}:{self.port}"]
+        place += ["--http", f"{HOST}:{self.http_port}"]
         return [str(self._binary), "serve", *place, *self._set_options]
 
 

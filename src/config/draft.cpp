@@ -60,11 +60,6 @@ void Draft::set_data_dir(const Place& place, std::string_view path, const std::s
   loaded_.config.data_dir = std::filesystem::path{base} / path;
 }
 
-void Draft::set_http(const Place& place, std::string_view text) {
-  if (equal_but_for_case(trim(text), "off") || !accept(place, parse_endpoint(text))) return;
-  warn(place, "http has no effect: this version serves no HTTP");
-}
-
 void Draft::add_listener(const Place& place, std::string name) {
   if (!is_plain_word(name)) {
     error(place, fmt::format("the listener name {} may hold only letters, digits, '_' and '-'", quote(name)));

@@ -32,6 +32,9 @@ class Draft {
   // A relative path is taken from `base`.
   void set_data_dir(const Place& place, std::string_view path, const std::string& base = "");
   void set_http(const Place& place, std::string_view text);
+  // The names have commas between them.
+  void set_http_hosts(const Place& place, std::string_view names);
+  void set_public_metrics(const Place& place, std::string_view text);
 
   void clear_listeners() { listeners_.clear(); }
   void add_listener(const Place& place, std::string name);

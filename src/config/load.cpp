@@ -15,6 +15,7 @@ constexpr std::string_view kPrefix = "DAFTAR_";
 constexpr std::string_view kDataDirVariable = "DAFTAR_DATA_DIR";
 constexpr std::string_view kListenVariable = "DAFTAR_LISTEN";
 constexpr std::string_view kHttpVariable = "DAFTAR_HTTP";
+constexpr std::string_view kHostsVariable = "DAFTAR_HTTP_ALLOWED_HOSTS";
 
 // Ours, by name. An empty one counts as not set, which is what `${NAME:-}` in a compose file means.
 Properties our_variables(const std::vector<std::string>& environment) {
@@ -54,7 +55,8 @@ std::string nearest_variable(std::string_view name, std::vector<std::string> kno
         known.push_back(spelling.starts_with(kPrefix) ? spelling : std::string{kPrefix} + spelling);
     }
   }
-  std::vector<std::string_view> names{kDataDirVariable, kListenVariable, kHttpVariable, kBrokersVariable};
+  std::vector<std::string_view> names{kDataDirVariable, kListenVariable, kHttpVariable, kHostsVariable,
+                                      kBrokersVariable};
   names.insert(names.end(), known.begin(), known.end());
   return std::string{nearest(name, names)};
 }
@@ -92,6 +94,8 @@ void read_environment(Draft& draft, const Sources& sources) {
     draft.set_data_dir({std::string{kDataDirVariable}}, *path);
   if (const auto address = take(variables, kHttpVariable))
     draft.set_http({std::string{kHttpVariable}}, *address);
+  if (const auto names = take(variables, kHostsVariable))
+    draft.set_http_hosts({std::string{kHostsVariable}}, *names);
   const std::vector<std::string> for_listeners = read_listeners(draft, variables, sources);
 
   for (const auto& [name, text] : variables) {

@@ -98,10 +98,16 @@ class FileReader {
     if (node.kind == Kind::kScalar) return draft_.set_http(at(node), node.text);
     if (!is_map(node, "http must be `off`, or a map with `bind`")) return;
     for (const YamlNode& entry : node.children) {
-      if (entry.key != "bind") {
-        unknown(entry, {"bind"});
-      } else if (is_scalar(entry)) {
-        draft_.set_http(at(entry), entry.text);
+      if (entry.key == "bind") {
+        if (is_scalar(entry)) draft_.set_http(at(entry), entry.text);
+      } else if (entry.key == "public_metrics") {
+        if (is_scalar(entry)) draft_.set_public_metrics(at(entry), entry.text);
+      } else if (entry.key != "allowed_hosts") {
+        unknown(entry, {"bind", "allowed_hosts", "public_metrics"});
+      } else if (const std::optional<std::string> names = value_of(entry)) {
+        draft_.set_http_hosts(at(entry), *names);
+      } else {
+        draft_.error(at(entry), "allowed_hosts must be a list of names, as in `[events.example.com]`");
       }
     }
   }

@@ -31,6 +31,15 @@ struct Listener {
   std::optional<Endpoint> advertise;  // Without it, a client is told the address that it reached us on.
 };
 
+// Health checks, metrics and the console.
+struct Http {
+  std::optional<Endpoint> bind = Endpoint{"127.0.0.1", 9644};  // None turns it off.
+  bool asked_for = false;                  // The broker may start without an address that nobody chose.
+  std::vector<std::string> allowed_hosts;  // In lower case. `*.example.com` is any name under that one.
+  bool public_metrics = false;             // They need no login, even where users exist.
+  bool operator==(const Http&) const = default;
+};
+
 // A topic that must be there before the broker reports ready.
 struct DeclaredTopic {
   std::string name;
@@ -42,6 +51,7 @@ struct DeclaredTopic {
 struct ServerConfig {
   std::string data_dir = "data";
   std::vector<Listener> listeners{{.name = "default", .bind = {"127.0.0.1", 9092}}};
+  Http http;
   std::vector<DeclaredTopic> topics;
   Properties settings;                            // Those that were set, as DescribeConfigs reports them.
   BrokerConfig broker = default_broker_config();  // What `settings` and the defaults come to.

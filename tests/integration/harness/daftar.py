@@ -35,6 +35,7 @@ class Daftar:
         self.data_dir = data_dir
         self.settings = dict(settings)
         self.address = f"{HOST}:0"
+        self.http: str | None = f"{HOST}:0"  # None leaves it to the file, or to the default.
         self.config: Path | None = None  # When set, the file names the listeners.
         self.env: dict[str, str] = {}
         self.wrapper: Sequence[str] = ()  # A command that execs its arguments, such as prlimit.
@@ -45,6 +46,7 @@ class Daftar:
         """Starts a broker and does not wait for it."""
         command = [*self.wrapper, BINARY, "serve", "--data-dir", self.data_dir]
         command += ["--config", self.config] if self.config else ["--listen", self.address]
+        command += ["--http", self.http] if self.http else []
         for key, value in self.settings.items():
             command += ["--set", f"{key}={value}"]
         self.process = self._processes.start("daftar", command, self.env)

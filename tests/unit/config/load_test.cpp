@@ -123,6 +123,8 @@ TEST_F(Loading, AMistakeIsReportedWithItsLineAndCause) {
       {"data_dir: ~/daftar", 1, "not expanded"},
       {"data_dir:", 1, "needs a single value"},
       {"http: {bind: 9644}", 1, "HOST:PORT"},
+      {"http: {allowed_hosts: ['https://events.example.com']}", 1, "no scheme, port or path"},
+      {"http: {public_metrics: maybe}", 1, "true or false"},
       {"users: {shop: {password: x}}", 1, "not supported by this version"},
       {"listeners: []", 1, "must be a list"},
       {"listeners:\n- name: a", 2, "needs a name and a bind"},
@@ -233,8 +235,18 @@ TEST_F(Loading, ABadVariableOrFlagIsNamed) {
                           StartsWith("DAFTAR_SASL_ENABLED_MECHANISMS: "), StartsWith("--set: ")));
 }
 
+TEST_F(Loading, HttpIsOnByDefaultAndItsAddressCanBeChosen) {
+  EXPECT_EQ(good("").http, (Http{.bind = Endpoint{"127.0.0.1", 9644}, .asked_for = false}));
+  EXPECT_EQ(good("http: OFF").http.bind, std::nullopt);
+  const std::string file =
+      "http: {bind: '0.0.0.0:80', allowed_hosts: [Broker, '*.lab.'], public_metrics: True}";
+  EXPECT_EQ(good(file).http, (Http{Endpoint{"0.0.0.0", 80}, true, {"broker", "*.lab"}, true}));
+  EXPECT_EQ(good(file, {.environment = {"DAFTAR_HTTP_ALLOWED_HOSTS=a, b"}, .http = "[::1]:0"}).http,
+            (Http{Endpoint{"::1", 0}, true, {"a", "b"}, true}));
+}
+
 TEST_F(Loading, WhatHasNoEffectIsAcceptedWithAWarning) {
-  const Loaded loaded = from(R"(http: {bind: "127.0.0.1:9644"}
+  const Loaded loaded = from(R"(
 topics: {a: {config: {flush.messages: 1}}}
 settings:
   offsets.topic.replication.factor: 3
@@ -243,7 +255,7 @@ settings:
 )");
   EXPECT_THAT(loaded.errors, IsEmpty());
   EXPECT_THAT(lines(loaded.warnings),
-              ElementsAre(HasSubstr(":1: http has no effect"), HasSubstr(":2: flush.messages has no effect"),
+              ElementsAre(HasSubstr(":2: flush.messages has no effect"),
                           HasSubstr(":4: offsets.topic.replication.factor has no effect"),
                           HasSubstr(":5: log.retention.hours has no effect, because log.retention.ms")));
 }

@@ -45,7 +45,7 @@ bool Conversation::offer(ByteView request) {
   const protocol::RequestHeader header = protocol::read_request_header(in);
   const bool overlaps = header.key == protocol::ApiKey::kProduce;
   if (!may_start(overlaps)) return false;
-  pending_.push_back({.overlaps = overlaps});
+  pending_.push_back({.overlaps = overlaps, .metered = meters::Request{raw(header.key)}});
   Call call{services_, peer_, header.version, header.client_id};
   dispatch(*this, call, header, in);
   return true;
@@ -71,7 +71,9 @@ std::function<void(Frame, Ticket)> Conversation::answer_later() {
 
 void Conversation::send_committed() {
   while (awaits_disk() && services_.store.committed(pending_.front().ticket)) {
-    if (Frame& reply = *pending_.front().reply; !reply.bytes.empty()) transport_.send(std::move(reply));
+    Frame& reply = *pending_.front().reply;
+    pending_.front().metered.finish(reply.error);
+    if (!reply.bytes.empty()) transport_.send(std::move(reply));
     pending_.pop_front();
   }
   if (!awaits_disk() || std::exchange(awaiting_commit_, true)) return;

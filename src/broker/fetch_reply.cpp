@@ -81,6 +81,7 @@ FetchResponse FetchReply::finish(FetchSet& set) && {
     const bool has_records = result && !result->records.bytes.empty();
     if (has_records) {
       served.push_back(place);
+      entry.partition->count_served(result->records.bytes.size());
     } else if (!result || result->more) {
       starved.push_back(place);
     }

@@ -98,6 +98,7 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
       if (conversation_) read_or_finish();
     } catch (const Malformed& fault) {
       logging::warn("closing the connection from {}: {}", name_, fault.what());
+      meters::count(meters::Event::kBadRequest);
       flush();
       close();
     }

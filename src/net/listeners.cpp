@@ -7,6 +7,7 @@
 
 #include "connection.h"
 #include "daftar/base/log.h"
+#include "daftar/base/meters.h"
 
 namespace daftar::net {
 namespace {
@@ -67,6 +68,7 @@ struct Listeners::Parts {
 
   void admit(Door& door, Threads& loop, Socket socket) {
     if (census->open >= max_connections) {
+      meters::count(meters::Event::kConnectionRefused);
       if (!std::exchange(door.failing, true)) {
         logging::error("refusing connections: {} are open, which is all that `ulimit -n` allows",
                        max_connections);

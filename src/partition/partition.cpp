@@ -63,6 +63,8 @@ Result<Appended> Partition::append(record::Batch batch, const config::TopicConfi
     return tl::unexpected{*admission.not_now};
   }
   ticket = std::max(ticket, store(*state, batch, config, now));
+  records_in_.add(static_cast<std::uint64_t>(batch.header.record_count));
+  bytes_in_.add(batch.header.size());
   return Appended{batch.header.base_offset, batch.header.max_timestamp, state->committed_start};
 }
 

@@ -15,6 +15,10 @@ class Encoder : public Wire<Encoder> {
   void field(T value) {
     out_.write(value);
   }
+  void field(ErrorCode value) {
+    if (frame_.error == ErrorCode::kNone) frame_.error = value;
+    out_.write(value);
+  }
   void field(bool value) { out_.write(static_cast<std::uint8_t>(value)); }
   void field(const Uuid& value) { out_.uuid(value); }
   void field(const std::string& value) { text(value); }

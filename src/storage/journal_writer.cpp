@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "daftar/base/log.h"
+#include "daftar/base/meters.h"
 #include "daftar/base/result.h"
 #include "daftar/base/share_out.h"
 #include "journal_entry.h"
@@ -58,6 +59,7 @@ void JournalWriter::request_switch() {
 }
 
 void JournalWriter::work() {
+  const meters::Round metered;
   if (!round_) {
     round_ = context_.journal.take();
     if (!round_) {
@@ -79,6 +81,7 @@ void JournalWriter::work() {
   }
   for (const Change& change : round_->changes) change.log->commit(change);
   context_.journal.finish(*round_);
+  if (round_->sync) metered.finish();
   publish_sizes();
   hooks_.committed(*round_);
   round_.reset();

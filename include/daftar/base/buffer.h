@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "daftar/base/bytes.h"
+#include "daftar/base/error_code.h"
 
 namespace daftar {
 
@@ -48,6 +49,7 @@ struct Frame {
 
   Bytes bytes;
   std::vector<Splice> splices;
+  ErrorCode error = ErrorCode::kNone;  // The first that the message carries, for the meters.
 
   std::size_t size() const;
   void append_parts_to(std::vector<ByteView>& parts) const;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "daftar/base/buffer.h"
+#include "daftar/base/meters.h"
 #include "daftar/broker/call.h"
 
 namespace daftar::broker {
@@ -48,6 +49,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
  private:
   struct Pending {
     bool overlaps = false;
+    meters::Request metered;
     std::optional<Frame> reply;
     Ticket ticket{};
   };
@@ -61,6 +63,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   Services& services_;
   Peer peer_;
   Transport& transport_;
+  meters::Connection metered_;
   std::deque<Pending> pending_;
   bool awaiting_commit_ = false;
   bool awaiting_clear_ = false;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "daftar/base/meters.h"
 #include "daftar/base/result.h"
 #include "daftar/config/values.h"
 #include "daftar/partition/producers.h"
@@ -54,6 +56,15 @@ struct TimedOffset {
   LeaderEpoch leader_epoch{};
 };
 
+// Since the broker started. Bytes are those of whole batches, as stored.
+struct Traffic {
+  std::uint64_t records_in = 0;
+  std::uint64_t bytes_in = 0;
+  std::uint64_t bytes_out = 0;
+
+  bool operator==(const Traffic&) const = default;
+};
+
 // A log as clients see it: idempotent appends, watermarks and transactions. Any thread may call it.
 //
 // A call that takes a Ticket& raises it to what must be committed before its result is shown, a refusal too.
@@ -88,6 +99,10 @@ class Partition {
   std::vector<std::pair<ProducerId, Producer>> producers(Ticket& ticket) const;
   std::uint64_t size_in_bytes() const;
 
+  // For bytes that go to a client. `fetch` cannot count them, since its caller may drop what it read.
+  void count_served(std::size_t bytes) { bytes_out_.fetch_add(bytes, std::memory_order_relaxed); }
+  Traffic traffic() const { return {records_in_.value(), bytes_in_.value(), bytes_out_.load()}; }
+
   // For the room's own use, with the log locked.
   static Producers& producers_of(storage::LogState& state) { return static_cast<Producers&>(*state.derived); }
   static Watermarks watermarks_of(storage::LogState& state);
@@ -101,6 +116,9 @@ class Partition {
 
   storage::LogPtr log_;
   LeaderEpoch epoch_;
+  meters::Tally records_in_;  // These two rise with the log locked.
+  meters::Tally bytes_in_;
+  std::atomic<std::uint64_t> bytes_out_ = 0;
 };
 
 }  // namespace daftar::partition

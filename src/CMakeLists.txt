@@ -1,6 +1,6 @@
 daftar_room(base PUBLIC Boost::headers fmt::fmt tl::expected Threads::Threads
                  PRIVATE spdlog::spdlog PkgConfig::isal)
-daftar_room(config USES base PRIVATE yaml-cpp)
+daftar_room(config USES base PRIVATE yaml-cpp PkgConfig::re2)
 daftar_room(protocol USES base)
 daftar_room(record USES base PRIVATE PkgConfig::isal PkgConfig::lz4 PkgConfig::zstd Snappy::snappy ZLIB::ZLIB)
 daftar_room(storage USES record PRIVATE PkgConfig::xxhash)

@@ -67,6 +67,7 @@ Catalog::Catalog(const config::ServerConfig& config, Environment environment,
   keep_internal_topic(partition::kTransactionsTopic, config.broker.transaction_topic_num_partitions,
                       config.broker.transaction_topic_segment_bytes);
   for (const config::DeclaredTopic& declared : config.topics) declare(declared);
+  for (const config::DeclaredGroup& declared : config.groups) declare(declared);
 }
 
 void Catalog::resume() {

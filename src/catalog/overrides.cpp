@@ -66,6 +66,18 @@ Result<> Catalog::alter_group(std::string_view name, const config::Alteration& a
                 config::find_group_setting);
 }
 
+void Catalog::declare(const config::DeclaredGroup& declared) {
+  config::Alteration alteration;
+  for (const auto& [key, value] : declared.config) alteration.edits.push_back({.key = key, .value = value});
+  if (alter_group(declared.name, alteration)) return;
+  // Only what clients have set can stand in the way of a file that was checked, and the file wins.
+  alteration.replaces_all = true;
+  if (const Result<> alone = alter_group(declared.name, alteration); !alone) {
+    logging::error("the declaration of the group {} is skipped: {}", config::quote(declared.name),
+                   alone.error().message);
+  }
+}
+
 Properties Catalog::group_overrides(std::string_view name) const {
   return runtime_.read([&](const State& state) { return state.group_overrides(name); }).reply;
 }

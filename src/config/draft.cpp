@@ -102,6 +102,8 @@ void Draft::finish() {
   finish_settings();
   finish_listeners();
   finish_topics();
+  finish_groups();
+  finish_routes();
 }
 
 void Draft::finish_settings() {

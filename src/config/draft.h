@@ -44,6 +44,8 @@ class Draft {
   void set_advertise(const Place& place, std::size_t listener, std::string_view text);
 
   void declare(const Place& place, DeclaredTopic topic);
+  void declare(const Place& place, DeclaredGroup group);
+  void declare(const Place& place, Route route);
 
   // Checks the parts against each other.
   void finish();
@@ -66,12 +68,16 @@ class Draft {
   void drop_overruled();
   void finish_listeners();
   void finish_topics();
+  void finish_groups();
+  void finish_routes();
 
   Loaded loaded_;
   int strength_ = 0;
   std::map<std::string, Given, std::less<>> given_;
   std::vector<Placed<Listener>> listeners_{{loaded_.config.listeners.front(), {}}};
   std::vector<Placed<DeclaredTopic>> topics_;
+  std::vector<Placed<DeclaredGroup>> groups_;
+  std::vector<Placed<Route>> routes_;
 };
 
 // `a.b-c` as it is spelt in the name of a variable: `A_B_C`.

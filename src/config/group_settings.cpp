@@ -1,15 +1,12 @@
-#include <array>
+#include "group_settings.h"
 
-#include "daftar/config/settings.h"
+#include <array>
+#include <vector>
+
 #include "store.h"
 
 namespace daftar::config {
 namespace {
-
-template <GroupConfig BrokerConfig::* kSide, Millis GroupConfig::* kMember>
-void bound(BrokerConfig& config, const Setting& setting, std::string_view value) {
-  (config.*kSide).*kMember = read_as<Millis>(setting, value);
-}
 
 constexpr auto kSettings = std::to_array<Setting>({
     {.group_key = "consumer.session.timeout.ms",
@@ -83,6 +80,14 @@ constexpr auto kSettings = std::to_array<Setting>({
 
 }  // namespace
 
-std::span<const Setting> group_settings() { return kSettings; }
+std::span<const Setting> group_settings() {
+  static const std::vector<Setting> all = [] {
+    std::vector<Setting> rows{kSettings.begin(), kSettings.end()};
+    for (const auto more : {share_settings, queue_settings})
+      std::ranges::copy(more(), std::back_inserter(rows));
+    return rows;
+  }();
+  return all;
+}
 
 }  // namespace daftar::config

@@ -82,12 +82,13 @@ class FileReader {
     if (key == "http") return read_http(entry);
     if (key == "settings") return read_settings(entry);
     if (key == "topics") return read_topics(entry);
-    if (std::ranges::count(split_list("tls,sasl,users,acls,groups,routes"), key) > 0)
-      return unsupported(entry);
+    if (key == "groups") return read_groups(entry);
+    if (key == "routes") return read_routes(entry);
+    if (std::ranges::count(split_list("tls,sasl,users,acls"), key) > 0) return unsupported(entry);
     if (find_broker_setting(key) != nullptr) {
       return draft_.error(at(entry), fmt::format("{} belongs under `settings`", key));
     }
-    unknown(entry, {"data_dir", "listeners", "http", "settings", "topics"});
+    unknown(entry, {"data_dir", "listeners", "http", "settings", "topics", "groups", "routes"});
   }
 
   void read_data_dir(const YamlNode& node) {
@@ -216,15 +217,69 @@ class FileReader {
 
   void read_topic_config(const YamlNode& node, DeclaredTopic& topic) {
     if (!is_map(node, "config must be a map, with lines such as `retention.ms: 7d`")) return;
-    flatten(node, "", [&](const Place& place, const std::string& key, const std::string& text) {
-      Result<std::string> value = check_topic_value(key, text, Syntax::kHuman);
+    topic.config = read_overrides(node, "topic", check_topic_value, find_topic_setting);
+  }
+
+  Properties read_overrides(const YamlNode& map, std::string_view owner, decltype(check_topic_value) check,
+                            FindSetting find) {
+    Properties overrides;
+    flatten(map, "", [&](const Place& place, const std::string& key, const std::string& text) {
+      Result<std::string> value = check(key, text, Syntax::kHuman);
       if (!draft_.accept(place, value)) return;
-      if (!topic.config.emplace(key, std::move(*value)).second) {
-        return draft_.error(place, fmt::format("{} is already set for this topic", key));
+      if (!overrides.emplace(key, std::move(*value)).second) {
+        return draft_.error(place, fmt::format("{} is already set for this {}", key, owner));
       }
-      if (!has_effect(*find_topic_setting(key)))
-        draft_.warn(place, fmt::format("{} has no effect here", key));
+      if (!has_effect(*find(key))) draft_.warn(place, fmt::format("{} has no effect here", key));
     });
+    return overrides;
+  }
+
+  void read_groups(const YamlNode& node) {
+    if (!is_map(node, "groups must be a map from names, as in `invoices: {daftar.retry.backoff.ms: 2s}`"))
+      return;
+    for (const YamlNode& group : node.children) {
+      if (!is_map(group, "a group must be a map of its configs, as in `invoices: {daftar.prefetch: 10}`"))
+        continue;
+      draft_.declare(at(group), DeclaredGroup{group.key, read_overrides(group, "group", check_group_value,
+                                                                        find_group_setting)});
+    }
+  }
+
+  void read_routes(const YamlNode& node) {
+    if (node.kind != Kind::kList && node.kind != Kind::kNull) {
+      return draft_.error(at(node),
+                          "routes must be a list, with entries such as `- {from: orders, to: email}`");
+    }
+    for (const YamlNode& route : node.children) {
+      if (is_map(route, "a route must be a map, as in `- {from: orders, to: email}`")) read_route(route);
+    }
+  }
+
+  void read_route(const YamlNode& node) {
+    Route route;
+    for (const YamlNode& entry : node.children) {
+      if (entry.key == "headers") {
+        if (!is_map(entry, "headers must be a map from names to patterns, as in `{type: invoice}`")) continue;
+        for (const YamlNode& header : entry.children) {
+          if (is_pattern(header)) route.headers.emplace(header.key, header.text);
+        }
+      } else if (entry.key == "key") {
+        if (is_pattern(entry)) route.key = entry.text;
+      } else if (entry.key != "name" && entry.key != "from" && entry.key != "to") {
+        unknown(entry, {"name", "from", "to", "key", "headers"});
+      } else if (is_scalar(entry)) {
+        (entry.key == "name" ? route.name : entry.key == "from" ? route.from : route.to) = entry.text;
+      }
+    }
+    draft_.declare(at(node), std::move(route));
+  }
+
+  // YAML takes a bare `#` for a comment, which leaves the key with no value.
+  bool is_pattern(const YamlNode& node) {
+    if (node.kind != Kind::kNull) return is_scalar(node);
+    draft_.error(at(node),
+                 fmt::format("{} has no pattern; one that begins with # needs quotes", quote(node.key)));
+    return false;
   }
 
   Draft& draft_;

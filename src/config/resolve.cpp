@@ -15,17 +15,77 @@ struct BoundedKey {
   std::string_view key;
   std::string_view least_key;
   std::string_view most_key;
-  Millis GroupConfig::* field;
+  std::int64_t (*of)(const GroupConfig& group);
+  void (*copy)(GroupConfig& to, const GroupConfig& from);
 };
 
+std::int64_t number_in(Millis time) { return time.count(); }
+std::int64_t number_in(std::int32_t count) { return count; }
+
+template <auto kField>
+constexpr BoundedKey bounded(std::string_view key, std::string_view least_key, std::string_view most_key) {
+  return {key, least_key, most_key, [](const GroupConfig& group) { return number_in(group.*kField); },
+          [](GroupConfig& to, const GroupConfig& from) { to.*kField = from.*kField; }};
+}
+
 constexpr auto kBoundedKeys = std::to_array<BoundedKey>({
-    {"consumer.session.timeout.ms", "group.consumer.min.session.timeout.ms",
-     "group.consumer.max.session.timeout.ms", &GroupConfig::consumer_session_timeout},
-    {"consumer.heartbeat.interval.ms", "group.consumer.min.heartbeat.interval.ms",
-     "group.consumer.max.heartbeat.interval.ms", &GroupConfig::consumer_heartbeat_interval},
-    {"consumer.assignment.interval.ms", "group.consumer.min.assignment.interval.ms",
-     "group.consumer.max.assignment.interval.ms", &GroupConfig::consumer_assignment_interval},
+    bounded<&GroupConfig::consumer_session_timeout>("consumer.session.timeout.ms",
+                                                    "group.consumer.min.session.timeout.ms",
+                                                    "group.consumer.max.session.timeout.ms"),
+    bounded<&GroupConfig::consumer_heartbeat_interval>("consumer.heartbeat.interval.ms",
+                                                       "group.consumer.min.heartbeat.interval.ms",
+                                                       "group.consumer.max.heartbeat.interval.ms"),
+    bounded<&GroupConfig::consumer_assignment_interval>("consumer.assignment.interval.ms",
+                                                        "group.consumer.min.assignment.interval.ms",
+                                                        "group.consumer.max.assignment.interval.ms"),
+    bounded<&GroupConfig::share_session_timeout>("share.session.timeout.ms",
+                                                 "group.share.min.session.timeout.ms",
+                                                 "group.share.max.session.timeout.ms"),
+    bounded<&GroupConfig::share_heartbeat_interval>("share.heartbeat.interval.ms",
+                                                    "group.share.min.heartbeat.interval.ms",
+                                                    "group.share.max.heartbeat.interval.ms"),
+    bounded<&GroupConfig::share_assignment_interval>("share.assignment.interval.ms",
+                                                     "group.share.min.assignment.interval.ms",
+                                                     "group.share.max.assignment.interval.ms"),
+    bounded<&GroupConfig::share_lock_duration>("share.record.lock.duration.ms",
+                                               "group.share.min.record.lock.duration.ms",
+                                               "group.share.max.record.lock.duration.ms"),
+    bounded<&GroupConfig::share_delivery_limit>("share.delivery.count.limit",
+                                                "group.share.min.delivery.count.limit",
+                                                "group.share.max.delivery.count.limit"),
+    bounded<&GroupConfig::share_max_locks>("share.partition.max.record.locks",
+                                           "group.share.min.partition.max.record.locks",
+                                           "group.share.max.partition.max.record.locks"),
 });
+
+// A kind of group's heartbeat, which must be quicker than its timeout.
+struct Pulse {
+  std::string_view interval_key;  // Both as the broker has them: `group.` and the group's key.
+  std::string_view timeout_key;
+  Millis GroupConfig::* interval;
+  Millis GroupConfig::* timeout;
+
+  bool in_time(const GroupConfig& group) const { return group.*interval < group.*timeout; }
+  std::string complaint(const GroupConfig& group, bool as_broker) const {
+    const std::size_t skipped = as_broker ? 0 : std::string_view{"group."}.size();
+    return fmt::format("{} ({}) is not below {} ({})", interval_key.substr(skipped),
+                       (group.*interval).count(), timeout_key.substr(skipped), (group.*timeout).count());
+  }
+};
+
+constexpr auto kPulses = std::to_array<Pulse>({
+    {"group.consumer.heartbeat.interval.ms", "group.consumer.session.timeout.ms",
+     &GroupConfig::consumer_heartbeat_interval, &GroupConfig::consumer_session_timeout},
+    {"group.share.heartbeat.interval.ms", "group.share.session.timeout.ms",
+     &GroupConfig::share_heartbeat_interval, &GroupConfig::share_session_timeout},
+});
+
+// The defaults that differ for a queue.
+Properties implied_by(const Properties& overrides) {
+  const auto queue = overrides.find("daftar.queue");
+  if (queue == overrides.end() || queue->second != "true") return {};
+  return {{"share.auto.offset.reset", "earliest"}, {"share.isolation.level", "read_committed"}};
+}
 
 // What each layer has along the chain of fallbacks, the strongest first, and then the defaults along it.
 std::vector<Synonym> broker_synonyms(const Setting& setting, const Layers& layers) {
@@ -48,8 +108,8 @@ std::vector<Synonym> broker_synonyms(const Setting& setting, const Layers& layer
 }
 
 // In the setting's own unit, where -1 still means "no limit".
-std::string value_in_force(const Setting& setting, const std::vector<Synonym>& synonyms) {
-  if (synonyms.empty()) return std::string{setting.initial.value()};
+std::optional<std::string> value_in_force(const Setting& setting, const std::vector<Synonym>& synonyms) {
+  if (synonyms.empty()) return std::optional<std::string>{setting.initial};
   const Synonym& first = synonyms.front();
   const std::int64_t factor = unit_of(first.key).scale / unit_of(setting.key).scale;
   if (factor == 1 || first.value == "-1") return first.value;
@@ -70,18 +130,9 @@ void lay_over(BrokerConfig& config, const Properties& overrides, FindSetting fin
 }
 
 GroupConfig as_given(BrokerConfig broker, const Properties& overrides) {
+  lay_over(broker, implied_by(overrides), find_group_setting);
   lay_over(broker, overrides, find_group_setting);
   return broker.group_defaults;
-}
-
-bool beats_in_time(const GroupConfig& group) {
-  return group.consumer_heartbeat_interval < group.consumer_session_timeout;
-}
-
-std::string too_slow(std::string_view prefix, const GroupConfig& group) {
-  return fmt::format(
-      "{0}consumer.heartbeat.interval.ms ({1}) is not below {0}consumer.session.timeout.ms ({2})", prefix,
-      group.consumer_heartbeat_interval.count(), group.consumer_session_timeout.count());
 }
 
 Description describe_overridable(const Setting& setting, const Layers& layers, const Properties& overrides,
@@ -107,7 +158,8 @@ BrokerConfig resolve_broker(const Properties& settings) {
   for (const auto list : kAllSettings) {
     for (const Setting& setting : list()) {
       if (setting.store == nullptr) continue;
-      setting.store(config, setting, value_in_force(setting, broker_synonyms(setting, layers)));
+      if (const auto value = value_in_force(setting, broker_synonyms(setting, layers)))
+        setting.store(config, setting, *value);
     }
   }
   cap_decompression(config);
@@ -130,13 +182,15 @@ TopicConfig resolve_topic(const BrokerConfig& broker, const Properties& override
 
 GroupConfig resolve_group(const BrokerConfig& broker, const Properties& overrides) {
   GroupConfig group = as_given(broker, overrides);
-  for (const auto& [key, least_key, most_key, field] : kBoundedKeys) {
+  for (const auto& [key, least_key, most_key, of, copy] : kBoundedKeys) {
     if (!overrides.contains(key)) continue;
-    group.*field = std::min(std::max(group.*field, broker.group_least.*field), broker.group_most.*field);
+    if (of(group) < of(broker.group_least)) copy(group, broker.group_least);
+    if (of(group) > of(broker.group_most)) copy(group, broker.group_most);
   }
-  if (!beats_in_time(group)) {
-    group.consumer_session_timeout = broker.group_defaults.consumer_session_timeout;
-    group.consumer_heartbeat_interval = broker.group_defaults.consumer_heartbeat_interval;
+  for (const Pulse& pulse : kPulses) {
+    if (pulse.in_time(group)) continue;
+    group.*pulse.timeout = broker.group_defaults.*pulse.timeout;
+    group.*pulse.interval = broker.group_defaults.*pulse.interval;
   }
   return group;
 }
@@ -155,14 +209,14 @@ std::optional<Conflict> find_conflict(const BrokerConfig& broker) {
     return out_of_order("group.min.session.timeout.ms", broker.group_min_session_timeout.count(),
                         "group.max.session.timeout.ms", broker.group_max_session_timeout.count());
   }
-  for (const auto& [key, least_key, most_key, field] : kBoundedKeys) {
-    const Millis least = broker.group_least.*field;
-    const Millis most = broker.group_most.*field;
-    if (least > most) return out_of_order(least_key, least.count(), most_key, most.count());
+  for (const auto& [key, least_key, most_key, of, copy] : kBoundedKeys) {
+    const std::int64_t least = of(broker.group_least);
+    const std::int64_t most = of(broker.group_most);
+    if (least > most) return out_of_order(least_key, least, most_key, most);
   }
-  if (!beats_in_time(broker.group_defaults)) {
-    return Conflict{{"group.consumer.heartbeat.interval.ms", "group.consumer.session.timeout.ms"},
-                    too_slow("group.", broker.group_defaults)};
+  for (const Pulse& pulse : kPulses) {
+    if (pulse.in_time(broker.group_defaults)) continue;
+    return Conflict{{pulse.interval_key, pulse.timeout_key}, pulse.complaint(broker.group_defaults, true)};
   }
   if (broker.num_partitions > broker.max_partitions) {
     return out_of_order("num.partitions", broker.num_partitions, "daftar.max.partitions",
@@ -187,17 +241,21 @@ Result<Properties> check_overrides(const BrokerConfig& broker, const Properties&
 }
 
 Result<Properties> check_group_overrides(const BrokerConfig& broker, const Properties& overrides) {
-  Result<Properties> checked = check_each(overrides, check_group_value);
+  Result<Properties> checked = check_each(overrides, [](std::string_view key, std::string_view text) {
+    return check_group_value(key, text, Syntax::kKafka);
+  });
   if (!checked) return checked;
   const GroupConfig group = as_given(broker, *checked);
-  for (const auto& [key, least_key, most_key, field] : kBoundedKeys) {
-    const Millis least = broker.group_least.*field;
-    const Millis most = broker.group_most.*field;
-    if (!checked->contains(key) || (least <= group.*field && group.*field <= most)) continue;
+  for (const auto& [key, least_key, most_key, of, copy] : kBoundedKeys) {
+    const std::int64_t least = of(broker.group_least);
+    const std::int64_t most = of(broker.group_most);
+    if (!checked->contains(key) || (least <= of(group) && of(group) <= most)) continue;
     return refuse(ErrorCode::kInvalidConfig, "{} cannot be {}: it must be from {} ({}) to {} ({})", key,
-                  (group.*field).count(), least.count(), least_key, most.count(), most_key);
+                  of(group), least, least_key, most, most_key);
   }
-  if (!beats_in_time(group)) return refuse(ErrorCode::kInvalidConfig, "{}", too_slow("", group));
+  for (const Pulse& pulse : kPulses) {
+    if (!pulse.in_time(group)) return refuse(ErrorCode::kInvalidConfig, "{}", pulse.complaint(group, false));
+  }
   return checked;
 }
 
@@ -213,6 +271,9 @@ Description describe_for_topic(const Setting& setting, const Layers& layers, con
 }
 
 Description describe_for_group(const Setting& setting, const Layers& layers, const Properties& overrides) {
+  const Properties implied = implied_by(overrides);
+  if (implied.contains(setting.group_key) && !overrides.contains(setting.group_key))
+    return describe_overridable(setting, layers, implied, setting.group_key, Source::kDefault);
   return describe_overridable(setting, layers, overrides, setting.group_key, Source::kGroup);
 }
 

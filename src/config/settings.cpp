@@ -91,12 +91,11 @@ Result<std::string> check_topic_value(std::string_view topic_key, std::string_vi
                 nearest_topic_key(topic_key));
 }
 
-Result<std::string> check_group_value(std::string_view group_key, std::string_view text) {
+Result<std::string> check_group_value(std::string_view group_key, std::string_view text, Syntax syntax) {
   if (const Setting* setting = find_group_setting(group_key))
-    return normalize(*setting, group_key, text, Syntax::kKafka);
-  for (const std::string_view stem : {"share.", "streams.", "errors.deadletterqueue."}) {
-    if (!group_key.starts_with(stem)) continue;
-    return refuse(ErrorCode::kInvalidConfig, "{} cannot be set: this version has no share or Streams groups",
+    return normalize(*setting, group_key, text, syntax);
+  if (group_key.starts_with("streams.")) {
+    return refuse(ErrorCode::kInvalidConfig, "{} cannot be set: this version has no Streams groups",
                   quote(group_key));
   }
   return refuse(ErrorCode::kInvalidConfig, "unknown group config {}; the nearest is {}", quote(group_key),

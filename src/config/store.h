@@ -18,6 +18,13 @@ template <class Field>
 Field read_as(const Setting& setting, std::string_view value) {
   if constexpr (std::is_same_v<Field, bool>) {
     return value == "true";
+  } else if constexpr (requires(Field field) { field.has_value(); }) {
+    return read_as<typename Field::value_type>(setting, value);
+  } else if constexpr (std::is_same_v<Field, std::string>) {
+    return std::string{value};
+  } else if constexpr (std::is_same_v<Field, std::vector<std::string>>) {
+    const std::vector<std::string_view> items = split_list(value);
+    return {items.begin(), items.end()};
   } else if constexpr (std::is_arithmetic_v<Field>) {
     return parse_number<Field>(value).value();
   } else if constexpr (std::is_enum_v<Field>) {
@@ -51,6 +58,13 @@ Field& field_of(BrokerConfig& config, Field GroupConfig::* member) {
 template <auto kMember>
 void into(BrokerConfig& config, const Setting& setting, std::string_view value) {
   auto& field = field_of(config, kMember);
+  field = read_as<std::remove_reference_t<decltype(field)>>(setting, value);
+}
+
+// The same for a bound on what a group may set.
+template <GroupConfig BrokerConfig::* kSide, auto kMember>
+void bound(BrokerConfig& config, const Setting& setting, std::string_view value) {
+  auto& field = (config.*kSide).*kMember;
   field = read_as<std::remove_reference_t<decltype(field)>>(setting, value);
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
+#include "daftar/base/bytes.h"
 #include "daftar/config/text.h"
 
 namespace daftar::config {
@@ -59,6 +61,15 @@ Result<> check_partition_count(std::string_view name, std::int32_t partitions) {
                   partitions, kLongestDirectoryName);
   }
   return {};
+}
+
+std::string default_dead_letter_topic(std::string_view prefix, std::string_view owner) {
+  std::string name = fmt::format("{}{}", prefix, owner);
+  if (check_topic_name(name) && !name.starts_with("__")) return name;
+  name.resize(std::min(name.size(), kLongestName - std::string_view{"-01234567"}.size()));
+  std::ranges::replace_if(name, std::not_fn(is_legal), '-');
+  if (name.starts_with("__")) name.front() = '-';
+  return fmt::format("{}-{:08x}", name, crc32c(owner));
 }
 
 }  // namespace daftar::config

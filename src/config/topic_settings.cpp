@@ -271,7 +271,9 @@ constexpr auto kSettings = std::to_array<Setting>({
     {.topic_key = "errors.deadletterqueue.group.enable",
      .type = Type::kBoolean,
      .initial = "false",
-     .doc = "No effect: this version has no share groups."},
+     .store = into<&TopicConfig::takes_dead_letters>,
+     .doc = "With ACLs on, a topic that merely has a group's default dead-letter name takes its dead letters "
+            "only if this is set."},
 });
 
 }  // namespace

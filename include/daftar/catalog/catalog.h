@@ -80,6 +80,7 @@ class Catalog {
   void resume();
   void keep_internal_topic(std::string_view name, std::int32_t partitions, std::int64_t segment_bytes);
   void declare(const config::DeclaredTopic& declared);
+  void declare(const config::DeclaredGroup& declared);
 
   InForce in_force_;
   Random& random_;

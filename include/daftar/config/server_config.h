@@ -47,12 +47,30 @@ struct DeclaredTopic {
   Properties config;
 };
 
+// A group's configs as the file gives them. They include `daftar.queue`.
+struct DeclaredGroup {
+  std::string name;
+  Properties config;
+};
+
+// Copies the records of one topic that match to another.
+struct Route {
+  std::string name;
+  std::string from;
+  std::string to;
+  std::optional<std::string> key;  // A pattern, like the values of `headers`.
+  Properties headers;
+  bool operator==(const Route&) const = default;
+};
+
 // All that a broker is started with.
 struct ServerConfig {
   std::string data_dir = "data";
   std::vector<Listener> listeners{{.name = "default", .bind = {"127.0.0.1", 9092}}};
   Http http;
   std::vector<DeclaredTopic> topics;
+  std::vector<DeclaredGroup> groups;
+  std::vector<Route> routes;
   Properties settings;                            // Those that were set, as DescribeConfigs reports them.
   BrokerConfig broker = default_broker_config();  // What `settings` and the defaults come to.
 };

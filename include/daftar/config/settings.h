@@ -79,6 +79,6 @@ std::string allowed_values(const Setting& setting);
 // Each checks one key and its value, and answers with the value as Kafka prints it.
 Result<std::string> check_broker_value(std::string_view key, std::string_view text);
 Result<std::string> check_topic_value(std::string_view topic_key, std::string_view text, Syntax syntax);
-Result<std::string> check_group_value(std::string_view group_key, std::string_view text);
+Result<std::string> check_group_value(std::string_view group_key, std::string_view text, Syntax syntax);
 
 }  // namespace daftar::config

@@ -20,4 +20,8 @@ std::string collision_key(std::string_view name);
 // At least one, and few enough for each `<topic>-<partition>` to be a directory's name.
 Result<> check_partition_count(std::string_view name, std::int32_t partitions);
 
+// The prefix and the name of a group or route. Where that is no topic's name it is made one, and ends in a
+// checksum that keeps it apart from others.
+std::string default_dead_letter_topic(std::string_view prefix, std::string_view owner);
+
 }  // namespace daftar::config

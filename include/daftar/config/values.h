@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "daftar/base/environment.h"
 #include "daftar/base/log.h"
@@ -40,7 +43,17 @@ struct TopicConfig {
   std::int64_t max_compaction_lag_ms{};
   double min_cleanable_dirty_ratio{};
   Durability durability{};
+  bool takes_dead_letters{};  // errors.deadletterqueue.group.enable
   bool operator==(const TopicConfig&) const = default;
+};
+
+enum class IsolationLevel { kReadUncommitted, kReadCommitted };
+
+// Where a share group starts in a partition that is new to it.
+struct OffsetReset {
+  enum class To { kLatest, kEarliest, kAge };
+  To to = To::kLatest;
+  Millis age{};
 };
 
 // One group's settings: its own overrides laid over the broker's.
@@ -48,6 +61,30 @@ struct GroupConfig {
   Millis consumer_session_timeout{};
   Millis consumer_heartbeat_interval{};
   Millis consumer_assignment_interval{};
+
+  Millis share_session_timeout{};
+  Millis share_heartbeat_interval{};
+  Millis share_assignment_interval{};
+  Millis share_lock_duration{};
+  std::int32_t share_delivery_limit{};
+  std::int32_t share_max_locks{};
+  bool share_renew_enable{};
+  OffsetReset share_offset_reset;
+  IsolationLevel share_isolation{};
+
+  std::optional<std::string>
+      dead_letter_topic;  // Empty turns dead letters off; without it, the default name.
+  bool dead_letter_copies_record{};
+
+  bool queue{};
+  bool paused{};
+  std::optional<bool> retention_hold;  // Without it, only a queue's share partitions hold retention.
+  std::optional<Millis> ttl;
+  Millis retry_backoff{};
+  Millis retry_backoff_max{};
+  bool key_order{};
+  std::optional<std::int32_t> prefetch;
+  std::vector<std::string> topic_priority;
 };
 
 struct BrokerConfig {
@@ -84,6 +121,10 @@ struct BrokerConfig {
   Millis group_initial_rebalance_delay{};
   std::int32_t group_max_size{};
   std::int32_t group_consumer_max_size{};
+  std::int32_t group_share_max_size{};
+  std::int32_t max_share_sessions{};
+  bool dead_letter_auto_create{};
+  std::string dead_letter_prefix;
 
   std::int64_t journal_max_bytes{};             // daftar.journal.max.bytes
   std::int32_t event_loops{};                   // num.network.threads; 0 means one for each core allowed.

@@ -133,7 +133,7 @@ TEST_F(Configs, EachFaultGetsKafkasErrorAndChangesNothing) {
       {group(""), {}, kInvalidRequest},
       {group("g"), {set("consumer.session.timeout.ms", "44999")}, kInvalidConfig},
       {group("g"), {set("consumer.heartbeat.interval.ms", "15001")}, kInvalidConfig},
-      {group("g"), {set("share.auto.offset.reset", "earliest")}, kInvalidConfig},
+      {group("g"), {set("share.auto.offset.reset", "by_duration:PT")}, kInvalidConfig},
       {group("g"), {good}, kInvalidConfig},
       {{ConfigResourceType::kClientMetrics, "m"}, {}, kInvalidRequest},
       {{ConfigResourceType::kUnknown, "t"}, {good}, kInvalidRequest},

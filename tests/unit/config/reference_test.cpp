@@ -49,8 +49,8 @@ std::string group_table() {
   std::string text =
       "| On a group | On the broker | Default | Values | Meaning |\n| --- | --- | --- | --- | --- |\n";
   for (const Setting& setting : group_settings()) {
-    text +=
-        fmt::format("| {} | {}", code(setting.group_key), columns(setting, describe_for_broker(setting, {})));
+    text += fmt::format("| {} | {}", code(setting.group_key),
+                        columns(setting, describe_for_group(setting, {}, {})));
   }
   return text;
 }

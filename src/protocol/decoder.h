@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "wire.h"
@@ -20,6 +21,7 @@ class Decoder : public Wire<Decoder> {
     value = in_.read<T>();
   }
   void field(bool& value) { value = in_.read<std::uint8_t>() != 0; }
+  void field(double& value) { value = std::bit_cast<double>(in_.read<std::uint64_t>()); }
   void field(Uuid& value) { value = in_.uuid(); }
   void field(std::string& value);
   void field(std::optional<std::string>& value);

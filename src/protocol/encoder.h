@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "wire.h"
 
 namespace daftar::protocol {
@@ -20,6 +22,7 @@ class Encoder : public Wire<Encoder> {
     out_.write(value);
   }
   void field(bool value) { out_.write(static_cast<std::uint8_t>(value)); }
+  void field(double value) { out_.write(std::bit_cast<std::uint64_t>(value)); }
   void field(const Uuid& value) { out_.uuid(value); }
   void field(const std::string& value) { text(value); }
   void field(const std::optional<std::string>& value);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdlib>
 
 #include "commands.h"
@@ -5,6 +6,26 @@
 
 namespace daftar::cli {
 namespace {
+
+std::string_view kind_of(const config::Tls& tls) { return tls.client_ca.empty() ? "TLS" : "mutual TLS"; }
+
+std::vector<std::string_view> names_of(const std::vector<Mechanism>& mechanisms) {
+  std::vector<std::string_view> names(mechanisms.size());
+  std::ranges::transform(mechanisms, names.begin(), [](Mechanism each) { return name_of(each); });
+  return names;
+}
+
+// A line for each user, rule and quota, under its kind.
+std::map<std::string, std::vector<std::string>> lines_of(const config::Security& security) {
+  std::map<std::string, std::vector<std::string>> lines{{"user", {}}, {"acl", {}}, {"quota", {}}};
+  for (const config::DeclaredUser& user : security.users) lines["user"].push_back(user.name);
+  for (const acl::Rule& rule : security.acls) lines["acl"].push_back(to_string(rule));
+  for (const auto& [entity, values] : security.quotas) {
+    for (const auto& [key, value] : values)
+      lines["quota"].push_back(fmt::format("{}: {}={}", to_string(entity), key, value));
+  }
+  return lines;
+}
 
 Json json_of(const std::vector<config::Note>& notes) {
   Json list = Json::array();
@@ -18,20 +39,23 @@ Json json_of(const std::vector<config::Note>& notes) {
 
 Json json_of(const config::ServerConfig& config) {
   Json listeners = Json::array();
-  for (const auto& [name, bind, advertise] : config.listeners) {
+  for (const auto& [name, bind, advertise, tls, sasl] : config.listeners) {
     listeners.push_back({{"name", name},
                          {"bind", to_string(bind)},
-                         {"advertise", advertise ? Json(to_string(*advertise)) : Json()}});
+                         {"advertise", advertise ? Json(to_string(*advertise)) : Json()},
+                         {"tls", tls ? Json(kind_of(*tls)) : Json()},
+                         {"sasl", names_of(sasl)}});
   }
   Json topics = Json::array();
   for (const auto& [name, partitions, overrides] : config.topics) {
     topics.push_back(
         {{"name", name}, {"partitions", partitions ? Json(*partitions) : Json()}, {"config", overrides}});
   }
-  return {{"data_dir", config.data_dir},
-          {"listeners", listeners},
-          {"settings", config.settings},
-          {"topics", topics}};
+  auto security = lines_of(config.security);
+  return {{"data_dir", config.data_dir}, {"listeners", listeners},
+          {"settings", config.settings}, {"topics", topics},
+          {"users", security["user"]},   {"acls", security["acl"]},
+          {"quotas", security["quota"]}};
 }
 
 void print_json(std::ostream& out, const config::Loaded& loaded) {
@@ -44,9 +68,12 @@ void print_json(std::ostream& out, const config::Loaded& loaded) {
 
 void print_summary(std::ostream& out, const config::ServerConfig& config) {
   out << "data_dir  " << config.data_dir << '\n';
-  for (const auto& [name, bind, advertise] : config.listeners) {
+  for (const auto& [name, bind, advertise, tls, sasl] : config.listeners) {
     out << "listener  " << name << " on " << to_string(bind);
-    out << (advertise ? ", advertised as " + to_string(*advertise) : "") << '\n';
+    out << (advertise ? ", advertised as " + to_string(*advertise) : "");
+    if (tls) out << ", " << kind_of(*tls);
+    for (const std::string_view mechanism : names_of(sasl)) out << ", " << mechanism;
+    out << '\n';
   }
   for (const auto& [key, value] : config.settings) out << "setting   " << key << '=' << value << '\n';
   for (const auto& [name, partitions, overrides] : config.topics) {
@@ -54,6 +81,9 @@ void print_summary(std::ostream& out, const config::ServerConfig& config) {
     if (partitions) out << " partitions=" << *partitions;
     for (const auto& [key, value] : overrides) out << ' ' << key << '=' << value;
     out << '\n';
+  }
+  for (const auto& [kind, lines] : lines_of(config.security)) {
+    for (const std::string& line : lines) out << fmt::format("{:10}{}\n", kind, line);
   }
 }
 
@@ -65,7 +95,9 @@ void print_notes(std::ostream& out, std::string_view kind, const std::vector<con
 }  // namespace
 
 int check_config(const Invocation& invocation, const config::Sources& sources, bool json) {
-  const config::Loaded loaded = config::load(sources);
+  config::Sources checked = sources;
+  checked.elsewhere = true;
+  const config::Loaded loaded = config::load(checked);
   if (json) {
     print_json(invocation.out, loaded);
   } else {

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "daftar/config/settings.h"
+#include "security_settings.h"
 #include "store.h"
 
 namespace daftar::config {
@@ -255,6 +256,13 @@ constexpr auto kSettings = std::to_array<Setting>({
 
 }  // namespace
 
-std::span<const Setting> broker_settings() { return kSettings; }
+std::span<const Setting> broker_settings() {
+  static const std::vector<Setting> all = [] {
+    std::vector<Setting> rows{kSettings.begin(), kSettings.end()};
+    std::ranges::copy(security_settings(), std::back_inserter(rows));
+    return rows;
+  }();
+  return all;
+}
 
 }  // namespace daftar::config

@@ -60,11 +60,23 @@ void Draft::set_data_dir(const Place& place, std::string_view path, const std::s
   loaded_.config.data_dir = std::filesystem::path{base} / path;
 }
 
-void Draft::add_listener(const Place& place, std::string name) {
-  if (!is_plain_word(name)) {
-    error(place, fmt::format("the listener name {} may hold only letters, digits, '_' and '-'", quote(name)));
+void Draft::add_listener(const Place& place, Listener listener) {
+  if (!is_plain_word(listener.name)) {
+    error(place, fmt::format("the listener name {} may hold only letters, digits, '_' and '-'",
+                             quote(listener.name)));
   }
-  listeners_.push_back({{.name = std::move(name)}, place});
+  listeners_.push_back({std::move(listener), place});
+}
+
+void Draft::listen_only_on(const Place& place, std::string_view address) {
+  Listener only{.name = ServerConfig{}.listeners.front().name};
+  for (const auto& [listener, where] : listeners_) {
+    if (only.tls || !only.sasl.empty()) break;
+    only.tls = listener.tls;
+    only.sasl = listener.sasl;
+  }
+  listeners_ = {{std::move(only), place}};
+  set_bind(place, 0, address);
 }
 
 std::vector<std::string> Draft::listener_names() const {
@@ -99,6 +111,7 @@ void Draft::declare(const Place& place, DeclaredTopic topic) {
 }
 
 void Draft::finish() {
+  finish_security();
   finish_settings();
   finish_listeners();
   finish_topics();

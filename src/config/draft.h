@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,16 @@ class Draft {
   // Thrown after so many errors that more would not help.
   struct Abandoned : std::exception {};
 
+  Draft() = default;
+  explicit Draft(const Sources& sources) : environment_(sources.environment), elsewhere_(sources.elsewhere) {}
+
   void error(const Place& place, std::string message);
   void warn(const Place& place, std::string message);
+  // A file or variable that the broker needs cannot be had.
+  void absent(const Place& place, std::string message);
+  std::size_t error_count() const { return loaded_.errors.size(); }
+  // Nothing if it is not set, or is empty.
+  std::optional<std::string> variable(std::string_view name) const;
 
   // Notes its refusal, if it is one.
   template <class Value>
@@ -35,9 +44,12 @@ class Draft {
   // The names have commas between them.
   void set_http_hosts(const Place& place, std::string_view names);
   void set_public_metrics(const Place& place, std::string_view text);
+  void set_http_tls(Tls tls) { loaded_.config.http.tls = std::move(tls); }
 
   void clear_listeners() { listeners_.clear(); }
-  void add_listener(const Place& place, std::string name);
+  void add_listener(const Place& place, Listener listener);
+  // Leaves one listener, which keeps the TLS and logins of the first that had either.
+  void listen_only_on(const Place& place, std::string_view address);
   // These go by the order in which listeners were added.
   std::vector<std::string> listener_names() const;
   void set_bind(const Place& place, std::size_t listener, std::string_view text);
@@ -46,6 +58,9 @@ class Draft {
   void declare(const Place& place, DeclaredTopic topic);
   void declare(const Place& place, DeclaredGroup group);
   void declare(const Place& place, Route route);
+
+  Security& security() { return loaded_.config.security; }
+  void enable_acls(const Place& section) { acls_section_ = section; }
 
   // Checks the parts against each other.
   void finish();
@@ -70,7 +85,11 @@ class Draft {
   void finish_topics();
   void finish_groups();
   void finish_routes();
+  void finish_security();
 
+  std::span<const std::string> environment_;
+  bool elsewhere_ = false;
+  std::optional<Place> acls_section_;
   Loaded loaded_;
   int strength_ = 0;
   std::map<std::string, Given, std::less<>> given_;

@@ -12,9 +12,10 @@ constexpr std::string_view kListeners = "use `listeners` at the top level of the
 constexpr std::string_view kAdvertise =
     "give the listener an `advertise`, under `listeners` at the top level of the file";
 constexpr std::string_view kDataDir = "use `data_dir` at the top level of the file, or --data-dir";
-constexpr std::string_view kNoTls = "TLS is not supported by this version";
-constexpr std::string_view kNoLogin = "authentication is not supported by this version";
-constexpr std::string_view kNoAcls = "access control is not supported by this version";
+constexpr std::string_view kTls = "for TLS, give the listener a `tls`, with PEM files";
+constexpr std::string_view kSasl = "give the listener a `sasl`, and put `users` at the top level of the file";
+constexpr std::string_view kNoTokens = "there are no delegation tokens";
+constexpr std::string_view kAcls = "put `acls` at the top level of the file, or set `daftar.acls.enable`";
 constexpr std::string_view kNoPlugins = "Java plug-ins cannot be loaded, so nothing would enforce it";
 
 constexpr auto kRefused = std::to_array<RefusedKey>({
@@ -24,13 +25,11 @@ constexpr auto kRefused = std::to_array<RefusedKey>({
     {"log.dir", kDataDir},
     {"log.dirs", kDataDir},
     {"metadata.log.dir", kDataDir},
-    {"ssl.*", kNoTls},
-    {"sasl.*", kNoLogin},
-    {"delegation.token.*", kNoLogin},
-    {"principal.builder.class", kNoLogin},
-    {"authorizer.class.name", kNoAcls},
-    {"super.users", kNoAcls},
-    {"allow.everyone.if.no.acl.found", kNoAcls},
+    {"ssl.*", kTls},
+    {"sasl.*", kSasl},
+    {"delegation.token.*", kNoTokens},
+    {"principal.builder.class", kNoPlugins},
+    {"authorizer.class.name", kAcls},
     {"create.topic.policy.class.name", kNoPlugins},
     {"alter.config.policy.class.name", kNoPlugins},
     {"client.quota.callback.class", kNoPlugins},
@@ -67,7 +66,6 @@ constexpr auto kInts = std::to_array<std::string_view>({
     "background.threads",
     "broker.heartbeat.interval.ms",
     "broker.session.timeout.ms",
-    "connection.failed.authentication.delay.ms",
     "controller.quorum.append.linger.ms",
     "controller.quorum.election.backoff.max.ms",
     "controller.quorum.election.timeout.ms",
@@ -113,8 +111,6 @@ constexpr auto kInts = std::to_array<std::string_view>({
     "log.flush.offset.checkpoint.interval.ms",
     "log.flush.start.offset.checkpoint.interval.ms",
     "max.connection.creation.rate",
-    "max.connections",
-    "max.connections.per.ip",
     "max.incremental.fetch.session.cache.slots",
     "metadata.log.segment.bytes",
     "metadata.max.idle.interval.ms",
@@ -173,7 +169,6 @@ constexpr auto kInts = std::to_array<std::string_view>({
 });
 
 constexpr auto kLongs = std::to_array<std::string_view>({
-    "connections.max.reauth.ms",
     "controller.performance.always.log.threshold.ms",
     "controller.performance.sample.period.ms",
     "follower.replication.throttled.rate",
@@ -225,7 +220,6 @@ constexpr auto kStrings = std::to_array<std::string_view>({
     "group.share.persister.class.name",
     "group.streams.topology.description.plugin.class",
     "inter.broker.listener.name",
-    "max.connections.per.ip.overrides",
     "metrics.recording.level",
     "remote.log.metadata.manager.class.name",
     "remote.log.metadata.manager.class.path",
@@ -274,9 +268,6 @@ constexpr auto kLive = std::to_array<std::string_view>({
     "log.cleaner.io.max.bytes.per.second",
     "log.cleaner.threads",
     "max.connection.creation.rate",
-    "max.connections",
-    "max.connections.per.ip",
-    "max.connections.per.ip.overrides",
     "metric.reporters",
     "num.io.threads",
     "num.recovery.threads.per.data.dir",

@@ -61,18 +61,12 @@ std::string nearest_variable(std::string_view name, std::vector<std::string> kno
   return std::string{nearest(name, names)};
 }
 
-void listen_only_on(Draft& draft, const Place& place, std::string_view address) {
-  draft.clear_listeners();
-  draft.add_listener(place, ServerConfig{}.listeners.front().name);
-  draft.set_bind(place, 0, address);
-}
-
 // Answers with the names of the variables that it looked for.
 std::vector<std::string> read_listeners(Draft& draft, Properties& variables, const Sources& sources) {
   if (const auto address = take(variables, kListenVariable)) {
-    listen_only_on(draft, {std::string{kListenVariable}}, *address);
+    draft.listen_only_on({std::string{kListenVariable}}, *address);
   }
-  if (sources.listen) listen_only_on(draft, {"--listen"}, *sources.listen);
+  if (sources.listen) draft.listen_only_on({"--listen"}, *sources.listen);
 
   std::vector<std::string> looked_for;
   const std::vector<std::string> names = draft.listener_names();
@@ -135,7 +129,7 @@ std::string to_string(const Place& place) {
 std::string to_string(const Note& note) { return fmt::format("{}: {}", to_string(note.place), note.message); }
 
 Loaded load(const Sources& sources) {
-  Draft draft;
+  Draft draft{sources};
   try {
     if (sources.file) read_file(draft, *sources.file);
     draft.begin_stronger_source();

@@ -1,48 +1,23 @@
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <filesystem>
-#include <fstream>
 #include <functional>
-#include <system_error>
 
-#include "daftar/base/bytes.h"
 #include "daftar/config/settings.h"
 #include "daftar/config/text.h"
-#include "draft.h"
 #include "numbers.h"
-#include "yaml_tree.h"
+#include "read_security.h"
 
 namespace daftar::config {
 namespace {
 
-constexpr std::size_t kLargestFile = kMiB;
 constexpr std::size_t kMostListeners = 64;
 
 using Kind = YamlNode::Kind;
 
-Result<std::string> read_text(const std::string& path) {
-  std::ifstream file{path, std::ios::binary};
-  std::string text;
-  std::array<char, 4 * kKiB> chunk{};
-  while (file && text.size() <= kLargestFile) {
-    file.read(chunk.data(), chunk.size());
-    text.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
-  }
-  if (text.size() > kLargestFile) {
-    return refuse(ErrorCode::kInvalidConfig, "the file is over the limit of {} MiB", kLargestFile / kMiB);
-  }
-  if (!file.eof()) {
-    return refuse(ErrorCode::kInvalidConfig, "cannot read the file: {}",
-                  std::generic_category().message(errno));
-  }
-  return text;
-}
-
 // Hands a file's tree to the draft.
-class FileReader {
+class FileReader : SectionReader {
  public:
-  FileReader(Draft& draft, std::string path) : draft_(draft), path_(std::move(path)) {}
+  using SectionReader::SectionReader;
 
   void read(const YamlNode& root) {
     if (!is_map(root, "the file must be a map, as in `settings: {num.partitions: 3}`")) return;
@@ -51,29 +26,6 @@ class FileReader {
 
  private:
   using Visit = std::function<void(const Place& place, const std::string& key, const std::string& text)>;
-
-  Place at(const YamlNode& node) const { return {path_, node.line}; }
-
-  // A key with nothing after it counts as an empty map.
-  bool is_map(const YamlNode& node, std::string_view complaint) {
-    if (node.kind == Kind::kMap || node.kind == Kind::kNull) return true;
-    draft_.error(at(node), std::string{complaint});
-    return false;
-  }
-
-  bool is_scalar(const YamlNode& node) {
-    if (node.kind != Kind::kScalar) draft_.error(at(node), fmt::format("{} needs a single value", node.key));
-    return node.kind == Kind::kScalar;
-  }
-
-  void unknown(const YamlNode& entry, std::initializer_list<std::string_view> known) {
-    draft_.error(at(entry), fmt::format("unknown key {}; the nearest is {}", quote(entry.key),
-                                        nearest(entry.key, known)));
-  }
-
-  void unsupported(const YamlNode& entry) {
-    draft_.error(at(entry), fmt::format("{} is not supported by this version", entry.key));
-  }
 
   void read_section(const YamlNode& entry) {
     const std::string& key = entry.key;
@@ -84,11 +36,17 @@ class FileReader {
     if (key == "topics") return read_topics(entry);
     if (key == "groups") return read_groups(entry);
     if (key == "routes") return read_routes(entry);
-    if (std::ranges::count(split_list("tls,sasl,users,acls"), key) > 0) return unsupported(entry);
+    if (key == "users") return security_.read_users(entry);
+    if (key == "acls") return read_acls(*this, entry);
+    if (key == "quotas") return security_.read_quotas(entry);
+    if (key == "tls" || key == "sasl") {
+      return draft_.error(at(entry), fmt::format("{} belongs under one of the `listeners`", key));
+    }
     if (find_broker_setting(key) != nullptr) {
       return draft_.error(at(entry), fmt::format("{} belongs under `settings`", key));
     }
-    unknown(entry, {"data_dir", "listeners", "http", "settings", "topics", "groups", "routes"});
+    unknown(entry, {"data_dir", "listeners", "http", "settings", "topics", "groups", "routes", "users",
+                    "acls", "quotas"});
   }
 
   void read_data_dir(const YamlNode& node) {
@@ -103,8 +61,10 @@ class FileReader {
         if (is_scalar(entry)) draft_.set_http(at(entry), entry.text);
       } else if (entry.key == "public_metrics") {
         if (is_scalar(entry)) draft_.set_public_metrics(at(entry), entry.text);
+      } else if (entry.key == "tls") {
+        draft_.set_http_tls(security_.read_tls(entry));
       } else if (entry.key != "allowed_hosts") {
-        unknown(entry, {"bind", "allowed_hosts", "public_metrics"});
+        unknown(entry, {"bind", "allowed_hosts", "public_metrics", "tls"});
       } else if (const std::optional<std::string> names = value_of(entry)) {
         draft_.set_http_hosts(at(entry), *names);
       } else {
@@ -130,11 +90,14 @@ class FileReader {
       const auto found = std::ranges::find(node.children, key, &YamlNode::key);
       return found != node.children.end() && is_scalar(*found) ? &*found : nullptr;
     };
+    Listener listener;
     for (const YamlNode& entry : node.children) {
-      if (entry.key == "tls" || entry.key == "sasl") {
-        unsupported(entry);
+      if (entry.key == "tls") {
+        listener.tls = security_.read_tls(entry);
+      } else if (entry.key == "sasl") {
+        listener.sasl = security_.read_sasl(entry);
       } else if (entry.key != "name" && entry.key != "bind" && entry.key != "advertise") {
-        unknown(entry, {"name", "bind", "advertise"});
+        unknown(entry, {"name", "bind", "advertise", "tls", "sasl"});
       }
     }
     const YamlNode* name = find("name");
@@ -142,7 +105,8 @@ class FileReader {
     if (name == nullptr || bind == nullptr)
       return draft_.error(at(node), "a listener needs a name and a bind");
     const std::size_t index = draft_.listener_names().size();
-    draft_.add_listener(at(*name), name->text);
+    listener.name = name->text;
+    draft_.add_listener(at(*name), std::move(listener));
     draft_.set_bind(at(*bind), index, bind->text);
     if (const YamlNode* advertise = find("advertise"))
       draft_.set_advertise(at(*advertise), index, advertise->text);
@@ -282,8 +246,7 @@ class FileReader {
     return false;
   }
 
-  Draft& draft_;
-  std::string path_;
+  SecurityReader security_{*this};
 };
 
 }  // namespace

@@ -132,9 +132,10 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void open(YamlNode::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
-    // A tag such as !env or !include promises a substitution that would not happen.
+    // A tag such as !env or !include promises a substitution that would not happen. It is not quoted, as it
+    // may be a password.
     if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
-      throw YamlError(line_of(mark), fmt::format("the tag {} is not supported", quote(tag)));
+      throw YamlError(line_of(mark), "tags are not supported; a value that begins with ! needs quotes");
     }
     admit(0, line_of(mark), open_.size() + 1);
     open_.push_back({{.kind = kind, .line = line_of(mark)}, anchor});
@@ -182,9 +183,10 @@ YamlNode parse_yaml(const std::string& text) try {
   }
   return root;
 } catch (const YAML::Exception& error) {
+  // What follows a colon in the message is taken from the file, and may be part of a password.
   throw YamlError(line_of(error.mark), fmt::format("this is not valid YAML ({}): check the quotes, brackets "
                                                    "and colons up to here, and indent with plain spaces",
-                                                   quote(error.msg)));
+                                                   quote(error.msg.substr(0, error.msg.find(':')))));
 }
 
 }  // namespace daftar::config

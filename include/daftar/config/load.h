@@ -18,6 +18,8 @@ struct Sources {
   std::optional<std::string> listen;
   std::optional<std::string> http;
   std::vector<std::string> set;  // Each KEY=VALUE.
+  // The broker may run where there are secrets that cannot be had here, so their lack is only a warning.
+  bool elsewhere = false;
 };
 
 struct Place {
@@ -40,7 +42,7 @@ struct Loaded {
   std::vector<Note> warnings;
 };
 
-// Reads the file and nothing else. It goes on past an error, so that one run reports several.
+// Reads the file and those that it names. It goes on past an error, so that one run reports several.
 Loaded load(const Sources& sources);
 
 }  // namespace daftar::config

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "daftar/base/result.h"
+#include "daftar/config/security.h"
 #include "daftar/config/values.h"
 
 namespace daftar::config {
@@ -29,6 +30,8 @@ struct Listener {
   std::string name;
   Endpoint bind;                      // Port 0 asks the system for a free one.
   std::optional<Endpoint> advertise;  // Without it, a client is told the address that it reached us on.
+  std::optional<Tls> tls;
+  std::vector<Mechanism> sasl;  // With any, a client must log in.
 };
 
 // Health checks, metrics and the console.
@@ -37,6 +40,7 @@ struct Http {
   bool asked_for = false;                  // The broker may start without an address that nobody chose.
   std::vector<std::string> allowed_hosts;  // In lower case. `*.example.com` is any name under that one.
   bool public_metrics = false;             // They need no login, even where users exist.
+  std::optional<Tls> tls;
   bool operator==(const Http&) const = default;
 };
 
@@ -71,6 +75,7 @@ struct ServerConfig {
   std::vector<DeclaredTopic> topics;
   std::vector<DeclaredGroup> groups;
   std::vector<Route> routes;
+  Security security;
   Properties settings;                            // Those that were set, as DescribeConfigs reports them.
   BrokerConfig broker = default_broker_config();  // What `settings` and the defaults come to.
 };

@@ -97,6 +97,17 @@ struct BrokerConfig {
   std::int32_t max_request_partitions{};  // max.request.partition.size.limit
   Millis connections_max_idle{};
 
+  bool acls_enable{};
+  std::vector<std::string> super_users;
+  bool allow_everyone_if_no_acl_found{};
+  Millis handshake_timeout{};
+  std::int32_t sasl_max_receive_bytes{};
+  Millis failed_login_delay{};
+  Millis session_lifetime{};  // connections.max.reauth.ms
+  std::int32_t max_connections{};
+  std::int32_t max_connections_per_ip{};
+  std::vector<std::pair<std::string, std::int32_t>> address_limits;  // max.connections.per.ip.overrides
+
   Millis log_retention_check_interval{};
   Millis log_cleaner_backoff{};
   std::int64_t log_cleaner_dedupe_buffer_size{};

@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "daftar/protocol/acls.h"
 #include "daftar/protocol/alter_configs.h"
 #include "daftar/protocol/api_versions.h"
 #include "daftar/protocol/cluster_admin.h"
@@ -20,7 +21,9 @@
 #include "daftar/protocol/metadata.h"
 #include "daftar/protocol/offsets.h"
 #include "daftar/protocol/produce.h"
+#include "daftar/protocol/quotas.h"
 #include "daftar/protocol/replica_admin.h"
+#include "daftar/protocol/sasl.h"
 #include "daftar/protocol/topic_admin.h"
 #include "daftar/protocol/topic_partitions.h"
 #include "daftar/protocol/transaction_admin.h"
@@ -96,7 +99,9 @@ std::vector<Sample> samples() {
       AlterConfigsRequest, IncrementalAlterConfigsRequest, ListConfigResourcesRequest,
       DescribeTopicPartitionsRequest, DescribeLogDirsRequest, AlterReplicaLogDirsRequest, ElectLeadersRequest,
       AlterPartitionReassignmentsRequest, ListPartitionReassignmentsRequest, DescribeQuorumRequest,
-      UpdateFeaturesRequest, UnregisterBrokerRequest>();
+      UpdateFeaturesRequest, UnregisterBrokerRequest, SaslHandshakeRequest, SaslAuthenticateRequest,
+      DescribeAclsRequest, CreateAclsRequest, DeleteAclsRequest, DescribeClientQuotasRequest,
+      AlterClientQuotasRequest, DescribeUserScramCredentialsRequest, AlterUserScramCredentialsRequest>();
 }
 
 TEST(Frames, ComeBackByteForByte) {

@@ -114,7 +114,9 @@ using Served = Table<ProduceRequest,                      //
                      ConsumerGroupHeartbeatRequest,       //
                      ConsumerGroupDescribeRequest,        //
                      ListConfigResourcesRequest,          //
-                     DescribeTopicPartitionsRequest>;
+                     DescribeTopicPartitionsRequest,      //
+                     ShareGroupHeartbeatRequest,          //
+                     ShareGroupDescribeRequest>;
 
 // Answered in the oldest layout, which every client can read, so that it can try again with a version it
 // sees.

@@ -12,6 +12,7 @@ struct Feature {
   std::int16_t level = 0;
 };
 
-inline constexpr std::array kFeatures{Feature{"group.version", 1}, Feature{"transaction.version", 2}};
+inline constexpr std::array kFeatures{Feature{"group.version", 1}, Feature{"share.version", 2},
+                                      Feature{"transaction.version", 2}};
 
 }  // namespace daftar::broker

@@ -17,10 +17,10 @@ using Refused = std::optional<typename Request::Response>;
 template <class Request, class... Listed>
 concept OneOf = (std::same_as<Request, Listed> || ...);
 
-template <
-    OneOf<protocol::JoinGroupRequest, protocol::SyncGroupRequest, protocol::LeaveGroupRequest,
-          protocol::ConsumerGroupHeartbeatRequest, protocol::AddOffsetsToTxnRequest, protocol::EndTxnRequest>
-        Request>
+template <OneOf<protocol::JoinGroupRequest, protocol::SyncGroupRequest, protocol::LeaveGroupRequest,
+                protocol::ConsumerGroupHeartbeatRequest, protocol::ShareGroupHeartbeatRequest,
+                protocol::AddOffsetsToTxnRequest, protocol::EndTxnRequest>
+              Request>
 Refused<Request> without_room(Call&, const Request&) {
   return typename Request::Response{.error = ErrorCode::kCoordinatorNotAvailable};
 }

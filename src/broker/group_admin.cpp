@@ -34,6 +34,11 @@ protocol::ConsumerGroupDescribeResponse handle(Call& call,
                          request.include_authorized_operations);
 }
 
+protocol::ShareGroupDescribeResponse handle(Call& call, const protocol::ShareGroupDescribeRequest& request) {
+  return with_operations(call.take(call.services.groups.describe_share_groups(request)),
+                         request.include_authorized_operations);
+}
+
 protocol::DeleteGroupsResponse handle(Call& call, const protocol::DeleteGroupsRequest& request) {
   return call.take(call.services.groups.delete_groups(request));
 }

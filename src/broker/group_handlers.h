@@ -5,6 +5,7 @@
 #include "daftar/protocol/group_admin.h"
 #include "daftar/protocol/membership.h"
 #include "daftar/protocol/offsets.h"
+#include "daftar/protocol/share_group.h"
 
 // The requests about groups and their committed offsets.
 namespace daftar::broker {
@@ -17,6 +18,7 @@ protocol::HeartbeatResponse handle(Call& call, const protocol::HeartbeatRequest&
 protocol::LeaveGroupResponse handle(Call& call, const protocol::LeaveGroupRequest& request);
 protocol::ConsumerGroupHeartbeatResponse handle(Call& call,
                                                 const protocol::ConsumerGroupHeartbeatRequest& request);
+protocol::ShareGroupHeartbeatResponse handle(Call& call, const protocol::ShareGroupHeartbeatRequest& request);
 
 protocol::OffsetCommitResponse handle(Call& call, const protocol::OffsetCommitRequest& request);
 protocol::OffsetFetchResponse handle(Call& call, const protocol::OffsetFetchRequest& request);
@@ -26,6 +28,7 @@ protocol::ListGroupsResponse handle(Call& call, const protocol::ListGroupsReques
 protocol::DescribeGroupsResponse handle(Call& call, const protocol::DescribeGroupsRequest& request);
 protocol::ConsumerGroupDescribeResponse handle(Call& call,
                                                const protocol::ConsumerGroupDescribeRequest& request);
+protocol::ShareGroupDescribeResponse handle(Call& call, const protocol::ShareGroupDescribeRequest& request);
 protocol::DeleteGroupsResponse handle(Call& call, const protocol::DeleteGroupsRequest& request);
 
 }  // namespace daftar::broker

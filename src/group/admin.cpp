@@ -80,7 +80,7 @@ Described describe_group(const GroupTable& table, const std::string& id, std::in
                          ReplyBudget& budget) {
   if (budget.exhausted()) return too_large<Described>(id);
   const Group* const group = table.find(id);
-  if (group && !group->consumer) {
+  if (group && !group->assigned()) {
     Described described = group->classic.description();
     budget.spend(size_of(described));
     return described;
@@ -94,18 +94,47 @@ Described describe_group(const GroupTable& table, const std::string& id, std::in
   return dead;
 }
 
-DescribedConsumers describe_consumer_group(const GroupTable& table, const std::string& id,
+DescribedConsumers describe_consumer_group(const GroupTable& table, const std::string& id, Kind kind,
                                            const partition::Topics& topics, ReplyBudget& budget) {
   if (id.empty()) return {.error = ErrorCode::kInvalidGroupId};
   if (budget.exhausted()) return too_large<DescribedConsumers>(id);
   const Group* const group = table.find(id);
-  if (!group || !group->consumer) {
-    Refusal refusal = no_consumer_group(id, group);
+  if (!group || !group->as(kind)) {
+    Refusal refusal = no_such_group(id, kind, group);
     return {refusal.code, std::move(refusal.message), id};
   }
-  DescribedConsumers described = group->consumer->description(topics);
+  DescribedConsumers described = group->as(kind)->description(topics);
   budget.spend(size_of(described));
   return described;
+}
+
+protocol::ShareGroupDescribeResponse::Group as_share_group(DescribedConsumers group) {
+  protocol::ShareGroupDescribeResponse::Group shared{group.error,
+                                                     std::move(group.error_message),
+                                                     std::move(group.group_id),
+                                                     std::move(group.group_state),
+                                                     group.group_epoch,
+                                                     group.assignment_epoch,
+                                                     std::move(group.assignor_name)};
+  for (auto& member : group.members) {
+    shared.members.push_back({std::move(member.member_id), std::move(member.rack_id), member.member_epoch,
+                              std::move(member.client_id), std::move(member.client_host),
+                              std::move(member.subscribed_topic_names), std::move(member.assignment)});
+  }
+  return shared;
+}
+
+Result<> claim_idle_share_group(GroupTable& table, std::string_view id, bool create,
+                                const config::BrokerConfig& config, Turn& turn) {
+  if (id.empty()) return refuse(ErrorCode::kInvalidGroupId, "The group id is empty.");
+  const Group* const group = table.find(id);
+  if (!group && create) {
+    table.create(id, Kind::kShare, config, turn);
+    return {};
+  }
+  if (!group || !group->share) return tl::unexpected{no_such_group(id, Kind::kShare, group)};
+  if (group->share->empty()) return {};
+  return refuse(ErrorCode::kNonEmptyGroup, "Group {:.200} has members. Stop them first.", id);
 }
 
 ErrorCode delete_group(const GroupTable& table, std::string_view id, Turn& turn) {

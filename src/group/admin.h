@@ -29,9 +29,13 @@ std::vector<protocol::ListGroupsResponse::Group> list_groups(const GroupTable& t
 protocol::DescribeGroupsResponse::Group describe_group(const GroupTable& table, const std::string& id,
                                                        std::int16_t version, ReplyBudget& budget);
 protocol::ConsumerGroupDescribeResponse::Group describe_consumer_group(const GroupTable& table,
-                                                                       const std::string& id,
+                                                                       const std::string& id, Kind kind,
                                                                        const partition::Topics& topics,
                                                                        ReplyBudget& budget);
+protocol::ShareGroupDescribeResponse::Group as_share_group(
+    protocol::ConsumerGroupDescribeResponse::Group group);
+Result<> claim_idle_share_group(GroupTable& table, std::string_view id, bool create,
+                                const config::BrokerConfig& config, Turn& turn);
 ErrorCode delete_group(const GroupTable& table, std::string_view id, Turn& turn);
 
 }  // namespace daftar::group

@@ -2,11 +2,12 @@
 
 #include <string>
 
+#include "consumer_records.h"
 #include "daftar/base/result.h"
 #include "daftar/config/values.h"
 #include "daftar/group/caller.h"
 #include "daftar/partition/topics.h"
-#include "daftar/protocol/consumer_group.h"
+#include "daftar/protocol/share_group.h"
 
 namespace daftar::group {
 
@@ -18,12 +19,27 @@ inline constexpr std::int32_t kSteppingOut = -2;  // A static member, which mean
 // What a member's topic names may come to. They are stored as one record.
 inline constexpr std::size_t kMaxSubscriptionBytes = kMiB;
 
+// The settings of one kind of group.
+struct Rules {
+  static Rules of(Kind kind, const config::BrokerConfig& config, const config::GroupConfig& group_config);
+
+  Kind kind{};
+  Millis session_timeout{};
+  Millis heartbeat_interval{};
+  Millis assignment_interval{};
+  std::int32_t max_size = 0;
+};
+
+// As Kafka's settings, messages and listings call it.
+constexpr std::string_view name_of(Kind kind) { return kind == Kind::kShare ? "share" : "consumer"; }
+
 // A ConsumerGroupHeartbeat request, with all that deciding it takes.
 struct Beat {
   const Caller& caller;
   const protocol::ConsumerGroupHeartbeatRequest& request;
   const config::BrokerConfig& config;
   const config::GroupConfig& group_config;
+  Rules rules;
   const partition::Topics& topics;
   std::string_view member;  // The request's, or a fresh id if it has none.
   Result<> pattern;         // Whether the request's regular expression, if any, is valid.
@@ -37,5 +53,9 @@ struct Beat {
 // What can be told from the request alone.
 Result<> check_heartbeat(const protocol::ConsumerGroupHeartbeatRequest& request, std::int16_t version);
 Result<> check_pattern(const std::optional<std::string>& pattern);
+
+// What a share group's member says, in a consumer's words: it never owns a partition. Refuses a bad request.
+Result<protocol::ConsumerGroupHeartbeatRequest> as_consumer(
+    const protocol::ShareGroupHeartbeatRequest& request, const config::GroupConfig& group_config);
 
 }  // namespace daftar::group

@@ -4,8 +4,6 @@
 #include <limits>
 #include <ranges>
 
-#include "consumer_protocol.h"
-
 namespace daftar::group {
 namespace {
 
@@ -69,7 +67,8 @@ Description::Group ConsumerGroup::description(const partition::Topics& topics) c
 }
 
 protocol::ListGroupsResponse::Group ConsumerGroup::listing() const {
-  return {std::string{id_}, std::string{kConsumerProtocol}, std::string{state_name()}, "consumer"};
+  const std::string type{name_of(kind())};
+  return {std::string{id_}, type, std::string{state_name()}, type};
 }
 
 ErrorCode ConsumerGroup::admit_commit(const Offer& offer, Turn&) {
@@ -138,6 +137,7 @@ Result<const Consumer*> ConsumerGroup::identify(std::string_view member,
 
 std::string_view ConsumerGroup::state_name() const {
   if (empty()) return "Empty";
+  if (kind() == Kind::kShare) return "Stable";  // No member ever waits for another.
   if (target_epoch_ != epoch_) return "Assigning";
   const auto arrived = [&](const auto& entry) {
     return reached(entry.second.holding, goal_of(entry.second));
@@ -147,7 +147,7 @@ std::string_view ConsumerGroup::state_name() const {
 
 std::int32_t ConsumerGroup::raise_epoch(Turn& turn) const {
   const std::int32_t next = epoch_ % std::numeric_limits<std::int32_t>::max() + 1;
-  turn.records.emplace_back(EpochRecord{id_, next});
+  turn.records.emplace_back(EpochRecord{id_, next, kind()});
   return next;
 }
 
@@ -159,8 +159,8 @@ void ConsumerGroup::await_revocation(const Consumer& member, const Holding& hold
 void ConsumerGroup::forget(const Consumer& member, Turn& turn) {
   sessions_.clear(member.id);
   revocations_.clear(member.id);
-  turn.records.emplace_back(HoldingRecord{id_, member.id});
-  turn.records.emplace_back(ProfileRecord{id_, member.id});  // Last, since it frees the id.
+  turn.records.emplace_back(HoldingRecord{id_, member.id, {}, kind()});
+  turn.records.emplace_back(ProfileRecord{id_, member.id, {}, kind()});  // Last, since it frees the id.
 }
 
 void ConsumerGroup::dismiss(const Consumer& member, std::string_view why, Turn& turn) {
@@ -175,7 +175,7 @@ void ConsumerGroup::close_ranks(std::size_t dismissed, Turn& turn) {
   if (dismissed < roster_.members().size()) return;
   emptied_at_ = turn.wall;
   turn.records.emplace_back(GroupRecord{
-      id_, GroupSnapshot{.protocol_type = std::string{kConsumerProtocol}, .state_changed_at = emptied_at_}});
+      id_, GroupSnapshot{.protocol_type = std::string{name_of(kind())}, .state_changed_at = emptied_at_}});
   target_ = {};
   target_epoch_ = epoch;
   next_target_at_ = Instant::min();

@@ -19,12 +19,14 @@ namespace daftar::group {
 // The epoch and the roster are durable, and they alone keep a partition from having two owners: it is given
 // only while no stored holding has it. The target is soft state. A restart computes it afresh from the
 // holdings, which leaves a settled group as it was.
-class ConsumerGroup final : public Membership {
+class ConsumerGroup : public Membership {
  public:
   using Response = protocol::ConsumerGroupHeartbeatResponse;
 
   // `id` must outlive the group.
-  explicit ConsumerGroup(std::string_view id) : id_(id) {}
+  explicit ConsumerGroup(std::string_view id) : ConsumerGroup(id, Kind::kConsumer) {}
+
+  Kind kind() const { return roster_.kind(); }
 
   void apply_epoch(std::int32_t epoch) { epoch_ = epoch; }
   void apply(const ProfileRecord& record) { roster_.apply(record); }
@@ -33,7 +35,7 @@ class ConsumerGroup final : public Membership {
   // Stores a group that is new.
   void found(Turn& turn) {
     emptied_at_ = turn.wall;
-    turn.records.emplace_back(EpochRecord{id_, epoch_});
+    turn.records.emplace_back(EpochRecord{id_, epoch_, kind()});
   }
   // Once, after replay. Each member has a whole session ahead of it.
   void resume(const GroupSnapshot& stored, const partition::Topics& topics, Turn& turn);
@@ -60,6 +62,9 @@ class ConsumerGroup final : public Membership {
   Instant next_deadline() const override { return std::min(sessions_.next(), revocations_.next()); }
   void tick(Turn& turn) override;
 
+ protected:
+  ConsumerGroup(std::string_view id, Kind kind) : id_(id), roster_(kind) {}
+
  private:
   static constexpr std::int32_t kFirstEpoch = 1;
 
@@ -70,6 +75,7 @@ class ConsumerGroup final : public Membership {
   void take_over(const Consumer& old, std::string_view successor, Turn& turn);
   bool take_topic_changes(const partition::Topics& topics);
   void retarget(const Beat& beat, const Turn& turn);
+  Millis next_beat_in(const Consumer& member, const Beat& beat) const;
 
   // consumer_group.cpp
   Result<const Consumer*> identify(std::string_view member, const std::optional<std::string>& instance) const;

@@ -8,6 +8,9 @@ namespace {
 
 using Request = protocol::ConsumerGroupHeartbeatRequest;
 
+// How soon a member of a share group asks again while it waits for a topic or for the assignor.
+constexpr Millis kImpatientInterval{200};
+
 // The same pointer if the request changes nothing.
 SubscriptionPtr updated(const SubscriptionPtr& old, const Request& request) {
   if (!request.subscribed_topic_names && !request.subscribed_topic_regex) return old;
@@ -27,7 +30,7 @@ Profile updated(const Profile& old, const Beat& beat) {
           .client_id = std::string{beat.caller.client_id},
           .client_host = fmt::format("/{}", beat.caller.address),
           .rebalance_timeout = timeout == -1 ? old.rebalance_timeout : Millis{timeout},
-          .session_timeout = beat.group_config.consumer_session_timeout,
+          .session_timeout = beat.rules.session_timeout,
           .subscription = updated(old.subscription, request)};
 }
 
@@ -68,7 +71,7 @@ Result<> ConsumerGroup::enrol(Beat& beat, Turn& turn) {
   if (!known) turn.notes.push_back(fmt::format("Group {} gains {}", id_, beat.member));
   sessions_.set(beat.member, turn.now + profile.session_timeout);
   if (succeeds || profile != old)
-    turn.records.emplace_back(ProfileRecord{id_, beat.member, std::move(profile)});
+    turn.records.emplace_back(ProfileRecord{id_, beat.member, std::move(profile), kind()});
   return {};
 }
 
@@ -87,14 +90,13 @@ Result<ConsumerGroup::Response> ConsumerGroup::answer(const Beat& beat, Turn& tu
   const Holding& holding = next ? *next : member.holding;
   Response response{.member_id = std::string{member.id},
                     .member_epoch = holding.epoch,
-                    .heartbeat_interval_ms =
-                        static_cast<std::int32_t>(beat.group_config.consumer_heartbeat_interval.count())};
+                    .heartbeat_interval_ms = static_cast<std::int32_t>(next_beat_in(member, beat).count())};
   if (is_full(beat.request) || (next && next->assigned != member.holding.assigned)) {
     response.assignment = {by_topic<Response::Topic>(std::views::keys(holding.assigned))};
   }
   if (next) {
     await_revocation(member, *next, turn);
-    turn.records.emplace_back(HoldingRecord{id_, member.id, std::move(next)});
+    turn.records.emplace_back(HoldingRecord{id_, member.id, std::move(next), kind()});
   }
   return response;
 }
@@ -116,10 +118,10 @@ Result<> ConsumerGroup::let_go(const Beat& beat, Turn& turn) {
 // The member that the sender is, or takes over from. Null for a newcomer.
 Result<const Consumer*> ConsumerGroup::seat_for(const Beat& beat) const {
   const Consumer* const holder = roster_.find_static(beat.request.instance_id);
-  const std::int32_t limit = beat.config.group_consumer_max_size;
+  const std::int32_t limit = beat.rules.max_size;
   if (!holder && std::ssize(roster_.members()) >= limit && !roster_.find(beat.member)) {
-    return refuse(ErrorCode::kGroupMaxSizeReached, "The group is at group.consumer.max.size, which is {}.",
-                  limit);
+    return refuse(ErrorCode::kGroupMaxSizeReached, "The group is at group.{}.max.size, which is {}.",
+                  name_of(kind()), limit);
   }
   if (!beat.joins()) return recognise(beat);
   if (holder && holder->id != beat.member && holder->holding.epoch != kSteppingOut) {
@@ -159,10 +161,21 @@ bool ConsumerGroup::take_topic_changes(const partition::Topics& topics) {
 
 void ConsumerGroup::retarget(const Beat& beat, const Turn& turn) {
   roster_.subscriptions().match_new_patterns(beat.topics);
-  if (target_epoch_ == epoch_ || turn.now < next_target_at_) return;
+  // Nobody has to give anything up for a share group's idle member, so it need not wait.
+  const bool urgent = kind() == Kind::kShare && (beat.resubscribed || target_.of(beat.member).empty());
+  if (target_epoch_ == epoch_ || (turn.now < next_target_at_ && !urgent)) return;
   target_.compute(roster_, beat.topics);
   target_epoch_ = epoch_;
-  next_target_at_ = turn.now + beat.group_config.consumer_assignment_interval;
+  next_target_at_ = turn.now + beat.rules.assignment_interval;
+}
+
+Millis ConsumerGroup::next_beat_in(const Consumer& member, const Beat& beat) const {
+  const auto missing = [&](const std::string& name) { return target_.knows(name, nullptr); };
+  const bool impatient =
+      kind() == Kind::kShare &&
+      (target_epoch_ != epoch_ || std::ranges::any_of(member.profile.subscription->names, missing));
+  return impatient ? std::min(kImpatientInterval, beat.rules.heartbeat_interval)
+                   : beat.rules.heartbeat_interval;
 }
 
 }  // namespace daftar::group

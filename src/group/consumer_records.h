@@ -10,9 +10,12 @@
 #include "daftar/base/environment.h"
 #include "partition_ids.h"
 
-// What is stored of a KIP-848 group: its epoch, and two records for each member. A member's profile may be
-// large and seldom changes, and its holding changes with every rebalance.
+// What is stored of a KIP-848 or share group: its epoch, and two records for each member. A member's profile
+// may be large and seldom changes, and its holding changes with every rebalance.
 namespace daftar::group {
+
+// Every record says which it belongs to, since compaction can leave any of them first.
+enum class Kind { kConsumer, kShare };
 
 struct Subscription {
   std::vector<std::string> names;  // Sorted, and none twice.
@@ -51,18 +54,21 @@ struct Holding {
 struct EpochRecord {
   std::string_view group;
   std::optional<std::int32_t> value;
+  Kind kind = Kind::kConsumer;
 };
 
 struct ProfileRecord {
   std::string_view group;
   std::string_view member;
   std::optional<Profile> value;
+  Kind kind = Kind::kConsumer;
 };
 
 struct HoldingRecord {
   std::string_view group;
   std::string_view member;
   std::optional<Holding> value;
+  Kind kind = Kind::kConsumer;
 };
 
 Bytes encode_value(std::int32_t epoch);

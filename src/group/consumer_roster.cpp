@@ -5,9 +5,9 @@
 namespace daftar::group {
 namespace {
 
-int vote_for_range(const std::optional<std::string>& assignor) {
+int vote(const std::optional<std::string>& assignor) {
   if (!assignor) return 0;
-  return *assignor == kRange ? 1 : -1;
+  return *assignor == kRange || *assignor == kAll ? 1 : -1;
 }
 
 }  // namespace
@@ -41,7 +41,9 @@ const Consumer* ConsumerRoster::find_static(const std::optional<std::string>& in
 
 std::string_view ConsumerRoster::assignor(const std::optional<std::string>& before,
                                           const std::optional<std::string>& after) const {
-  return lead_of_range_ - vote_for_range(before) + vote_for_range(after) > 0 ? kRange : kUniform;
+  const bool second = lead_ - vote(before) + vote(after) > 0;
+  if (kind_ == Kind::kShare) return second ? kAll : kSimple;
+  return second ? kRange : kUniform;
 }
 
 // Compaction can leave a member's holding before its profile.
@@ -62,11 +64,15 @@ void ConsumerRoster::set_profile(Consumer& member, Profile profile) {
   subscriptions_.remove(old.subscription);
   if (old.instance && find_static(old.instance) == &member) by_instance_.erase(*old.instance);
   if (profile.instance) by_instance_[*profile.instance] = &member;
-  lead_of_range_ += vote_for_range(profile.assignor) - vote_for_range(old.assignor);
+  lead_ += vote(profile.assignor) - vote(old.assignor);
   member.profile = std::move(profile);
 }
 
 void ConsumerRoster::set_holding(Consumer& member, Holding holding) {
+  if (kind_ == Kind::kShare) {
+    member.holding = std::move(holding);
+    return;
+  }
   for (const Grants* grants : {&member.holding.assigned, &member.holding.revoking}) {
     for (const auto& [partition, epoch] : *grants) held_.erase(held_.find(partition));
   }

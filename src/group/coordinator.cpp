@@ -46,6 +46,7 @@ ErrorCode check(const protocol::JoinGroupRequest& request, const config::BrokerC
 
 // A KIP-848 group becomes classic if it is empty.
 void join_classic(Group& group, Join& join, Turn& turn) {
+  if (group.share) return join.refuse(ErrorCode::kInconsistentGroupProtocol, "", turn);
   if (group.consumer) {
     const std::string& id = join.request.member_id;
     if (!group.consumer->empty()) return join.refuse(ErrorCode::kInconsistentGroupProtocol, "", turn);
@@ -58,6 +59,18 @@ void join_classic(Group& group, Join& join, Turn& turn) {
 
 Held<protocol::ConsumerGroupHeartbeatResponse> refused(const Refusal& refusal, Ticket ticket) {
   return {{.error = refusal.code, .error_message = refusal.message}, ticket};
+}
+
+Held<protocol::ConsumerGroupHeartbeatResponse> take_beat(Shard& shard, Beat beat) {
+  const auto enrolled = shard.ask([&](GroupTable& table, Turn& turn) { return enrol(table, beat, turn); });
+  if (!enrolled.reply) return refused(enrolled.reply.error(), enrolled.ticket);
+  if (beat.leaves())
+    return {{.member_id = std::string{beat.member}, .member_epoch = beat.request.member_epoch},
+            enrolled.ticket};
+
+  auto answered = shard.ask([&](GroupTable& table, Turn& turn) { return answer(table, beat, turn); });
+  if (!answered.reply) return refused(answered.reply.error(), answered.ticket);
+  return {std::move(*answered.reply), answered.ticket};
 }
 
 // Takes one shard's part of a reply, which must then wait for that shard too.
@@ -165,17 +178,32 @@ Held<protocol::ConsumerGroupHeartbeatResponse> Coordinator::heartbeat(
     return refused(valid.error(), {});
   const auto config = config_();
   const std::string member = request.member_id.empty() ? to_string(random_.uuid()) : request.member_id;
-  Beat beat{
-      caller, request, *config, group_config, topics_, member, check_pattern(request.subscribed_topic_regex)};
+  const Rules rules = Rules::of(Kind::kConsumer, *config, group_config);
+  return take_beat(shard_for(request.group_id), {caller, request, *config, group_config, rules, topics_,
+                                                 member, check_pattern(request.subscribed_topic_regex)});
+}
 
-  Shard& shard = shard_for(request.group_id);
-  const auto enrolled = shard.ask([&](GroupTable& table, Turn& turn) { return enrol(table, beat, turn); });
-  if (!enrolled.reply) return refused(enrolled.reply.error(), enrolled.ticket);
-  if (beat.leaves()) return {{.member_id = member, .member_epoch = request.member_epoch}, enrolled.ticket};
+Held<protocol::ShareGroupHeartbeatResponse> Coordinator::share_heartbeat(
+    const Caller& caller, const protocol::ShareGroupHeartbeatRequest& request,
+    const config::GroupConfig& group_config) {
+  const auto said = as_consumer(request, group_config);
+  if (!said) return refused(said.error(), {});
+  const auto config = config_();
+  const Rules rules = Rules::of(Kind::kShare, *config, group_config);
+  return take_beat(shard_for(request.group_id),
+                   {caller, *said, *config, group_config, rules, topics_, request.member_id, {}});
+}
 
-  auto answered = shard.ask([&](GroupTable& table, Turn& turn) { return answer(table, beat, turn); });
-  if (!answered.reply) return refused(answered.reply.error(), answered.ticket);
-  return {std::move(*answered.reply), answered.ticket};
+Held<Result<>> Coordinator::claim_idle_share_group(std::string_view group, bool create) {
+  const auto config = config_();
+  return shard_for(group).ask([&](GroupTable& table, Turn& turn) {
+    return group::claim_idle_share_group(table, group, create, *config, turn);
+  });
+}
+
+bool Coordinator::is_share_group(std::string_view group) const {
+  const auto look = [&](const GroupTable& table) { return table.find(group) && table.find(group)->share; };
+  return shard_for(group).read(look).reply;
 }
 
 Held<protocol::OffsetCommitResponse> Coordinator::commit_offsets(const protocol::OffsetCommitRequest& request,
@@ -259,9 +287,22 @@ Held<protocol::ConsumerGroupDescribeResponse> Coordinator::describe_groups(
   ReplyBudget budget;
   for (const std::string& id : request.group_ids) {
     const auto describe = [&](const GroupTable& table) {
-      return describe_consumer_group(table, id, topics_, budget);
+      return describe_consumer_group(table, id, Kind::kConsumer, topics_, budget);
     };
     held.reply.groups.push_back(take(held, shard_for(id).read(describe)));
+  }
+  return held;
+}
+
+Held<protocol::ShareGroupDescribeResponse> Coordinator::describe_share_groups(
+    const protocol::ShareGroupDescribeRequest& request) const {
+  Held<protocol::ShareGroupDescribeResponse> held;
+  ReplyBudget budget;
+  for (const std::string& id : request.group_ids) {
+    const auto describe = [&](const GroupTable& table) {
+      return describe_consumer_group(table, id, Kind::kShare, topics_, budget);
+    };
+    held.reply.groups.push_back(as_share_group(take(held, shard_for(id).read(describe))));
   }
   return held;
 }

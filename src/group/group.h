@@ -6,6 +6,7 @@
 #include "consumer_group.h"
 #include "offset_table.h"
 #include "records.h"
+#include "share_group.h"
 
 namespace daftar::group {
 
@@ -16,13 +17,17 @@ struct Group {
   explicit Group(std::string_view id) : classic(id) {}
 
   std::string_view id() const { return classic.id(); }
-  Membership& membership() { return consumer ? static_cast<Membership&>(*consumer) : classic; }
+  // Its members if the broker assigns their partitions, or null.
+  ConsumerGroup* assigned() const { return share ? share.get() : consumer.get(); }
+  // The same, for one kind of group.
+  ConsumerGroup* as(Kind kind) const { return kind == Kind::kShare ? share.get() : consumer.get(); }
+  Membership& membership() { return assigned() ? static_cast<Membership&>(*assigned()) : classic; }
   const Membership& membership() const {
-    return consumer ? static_cast<const Membership&>(*consumer) : classic;
+    return assigned() ? static_cast<const Membership&>(*assigned()) : classic;
   }
   // Of both, since the turn that changes a group's protocol ends before its records are applied.
   Instant next_deadline() const {
-    return std::min(classic.next_deadline(), consumer ? consumer->next_deadline() : kNever);
+    return std::min(classic.next_deadline(), assigned() ? assigned()->next_deadline() : kNever);
   }
 
   // Durable: only applying a record changes these.
@@ -31,6 +36,7 @@ struct Group {
 
   ClassicGroup classic;                     // As good as new while the group has another protocol.
   std::unique_ptr<ConsumerGroup> consumer;  // Set while it has that of KIP-848.
+  std::unique_ptr<ShareGroup> share;        // Set from first to last: a share group never changes its kind.
 };
 
 }  // namespace daftar::group

@@ -31,16 +31,17 @@ void GroupTable::put(const GroupRecord& record) {
 
 void GroupTable::put(const EpochRecord& record) {
   if (record.value) {
-    consumers(record.group).apply_epoch(*record.value);
+    members(record.group, record.kind).apply_epoch(*record.value);
   } else if (groups_.contains(record.group)) {
-    entry(record.group).consumer.reset();
+    Group& group = entry(record.group);
+    record.kind == Kind::kShare ? group.share.reset() : group.consumer.reset();
   }
 }
 
 void GroupTable::resume(const config::BrokerConfig& config, const partition::Topics& topics, Turn& turn) {
   with_each_group([&](Group& group) {
     group.classic.resume(group.stored, config, turn);
-    if (group.consumer) group.consumer->resume(group.stored, topics, turn);
+    if (group.assigned()) group.assigned()->resume(group.stored, topics, turn);
   });
   schedule_sweep(config, turn);
 }
@@ -56,14 +57,14 @@ void GroupTable::create(std::string_view id, const config::BrokerConfig& config,
   turn.records.emplace_back(GroupRecord{entry(id).id(), GroupSnapshot{.state_changed_at = turn.wall}});
 }
 
-void GroupTable::create_consumer_group(std::string_view id, const config::BrokerConfig& config, Turn& turn) {
+void GroupTable::create(std::string_view id, Kind kind, const config::BrokerConfig& config, Turn& turn) {
   if (groups_.empty()) schedule_sweep(config, turn);
   Group& group = entry(id);
   const GroupSnapshot blank{.state_changed_at = turn.wall};
   group.classic = ClassicGroup{group.id()};
   group.classic.resume(blank, config, turn);
   turn.records.emplace_back(GroupRecord{group.id(), blank});
-  consumers(id).found(turn);
+  members(id, kind).found(turn);
 }
 
 Instant GroupTable::next_deadline() const {
@@ -94,10 +95,11 @@ Group& GroupTable::entry(std::string_view id) {
   return *found->second;
 }
 
-ConsumerGroup& GroupTable::consumers(std::string_view id) {
+ConsumerGroup& GroupTable::members(std::string_view id, Kind kind) {
   Group& group = entry(id);
-  if (!group.consumer) group.consumer = std::make_unique<ConsumerGroup>(group.id());
-  return *group.consumer;
+  if (group.as(kind)) return *group.as(kind);
+  if (kind == Kind::kShare) return *(group.share = std::make_unique<ShareGroup>(group.id()));
+  return *(group.consumer = std::make_unique<ConsumerGroup>(group.id()));
 }
 
 void GroupTable::schedule_sweep(const config::BrokerConfig& config, const Turn& turn) {

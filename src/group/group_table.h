@@ -43,8 +43,9 @@ class GroupTable {
 
   // Does nothing if the group exists.
   void create(std::string_view id, const config::BrokerConfig& config, Turn& turn);
-  // Makes a KIP-848 group of one that is classic and empty, or does not exist.
-  void create_consumer_group(std::string_view id, const config::BrokerConfig& config, Turn& turn);
+  // Makes a KIP-848 or share group of an id that is free, or a KIP-848 group of one that is classic and
+  // empty.
+  void create(std::string_view id, Kind kind, const config::BrokerConfig& config, Turn& turn);
 
   // Calls `change(Group&)` if the group exists, and keeps track of the deadlines that it leaves.
   template <class Change>
@@ -69,7 +70,7 @@ class GroupTable {
 
  private:
   Group& entry(std::string_view id);
-  ConsumerGroup& consumers(std::string_view id);
+  ConsumerGroup& members(std::string_view id, Kind kind);
   void put(const OffsetRecord& record);
   void put(const GroupRecord& record);
   void put(const StagedRecord& record) { staged_.apply(record); }
@@ -79,7 +80,7 @@ class GroupTable {
   template <class MemberRecord>
   void put_member(const MemberRecord& record) {
     const Group* const group = find(record.group);
-    if (record.value || (group && group->consumer)) consumers(record.group).apply(record);
+    if (record.value || (group && group->as(record.kind))) members(record.group, record.kind).apply(record);
   }
   void schedule_sweep(const config::BrokerConfig& config, const Turn& turn);
 

@@ -4,12 +4,14 @@ namespace daftar::group {
 namespace {
 
 template <class Value>
-Result<Value> with_consumers(GroupTable& table, std::string_view id, const auto& decide) {
-  if (const Group* const group = table.find(id); !group || !group->consumer) {
-    return tl::unexpected{no_consumer_group(id, group)};
+Result<Value> with_members(GroupTable& table, const Beat& beat, const auto& decide) {
+  const std::string& id = beat.request.group_id;
+  const Kind kind = beat.rules.kind;
+  if (const Group* const group = table.find(id); !group || !group->as(kind)) {
+    return tl::unexpected{no_such_group(id, kind, group)};
   }
   Result<Value> result;
-  table.with_group(id, [&](Group& group) { result = decide(*group.consumer); });
+  table.with_group(id, [&](Group& group) { result = decide(*group.as(kind)); });
   return result;
 }
 
@@ -17,7 +19,9 @@ Result<Value> with_consumers(GroupTable& table, std::string_view id, const auto&
 
 Result<> enrol(GroupTable& table, Beat& beat, Turn& turn) {
   const std::string& id = beat.request.group_id;
-  if (const Group* const group = table.find(id); beat.joins() && !(group && group->consumer)) {
+  const Group* const group = table.find(id);
+  const bool convertible = group && !group->assigned() && beat.rules.kind == Kind::kConsumer;
+  if (beat.joins() && (!group || convertible)) {
     if (group && !group->classic.empty()) {
       return refuse(ErrorCode::kGroupIdNotFound,
                     "Group {:.200} has members that use the classic protocol. It can change to "
@@ -26,19 +30,20 @@ Result<> enrol(GroupTable& table, Beat& beat, Turn& turn) {
     }
     // The only refusal that a group's first member can meet.
     if (!beat.pattern) return beat.pattern;
-    table.create_consumer_group(id, beat.config, turn);
+    table.create(id, beat.rules.kind, beat.config, turn);
   }
-  return with_consumers<void>(table, id, [&](ConsumerGroup& group) { return group.enrol(beat, turn); });
+  return with_members<void>(table, beat, [&](ConsumerGroup& members) { return members.enrol(beat, turn); });
 }
 
 Result<ConsumerGroup::Response> answer(GroupTable& table, const Beat& beat, Turn& turn) {
-  return with_consumers<ConsumerGroup::Response>(
-      table, beat.request.group_id, [&](ConsumerGroup& group) { return group.answer(beat, turn); });
+  return with_members<ConsumerGroup::Response>(
+      table, beat, [&](ConsumerGroup& group) { return group.answer(beat, turn); });
 }
 
-Refusal no_consumer_group(std::string_view id, const Group* group) {
-  return {ErrorCode::kGroupIdNotFound, group ? fmt::format("Group {:.200} is not a consumer group.", id)
-                                             : fmt::format("Group {:.200} not found.", id)};
+Refusal no_such_group(std::string_view id, Kind kind, const Group* group) {
+  return {ErrorCode::kGroupIdNotFound,
+          group ? fmt::format("Group {:.200} is not a {} group.", id, name_of(kind))
+                : fmt::format("Group {:.200} not found.", id)};
 }
 
 }  // namespace daftar::group

@@ -83,6 +83,8 @@ ErrorCode admit(GroupTable& table, const Request& request, const Offers& offers,
                 Turn& turn) {
   constexpr bool kTransactional = std::is_same_v<Request, Transactional>;
   if (kTransactional && request.group_id.empty()) return ErrorCode::kInvalidGroupId;
+  if (const Group* const group = table.find(request.group_id); group && group->share)
+    return ErrorCode::kGroupIdNotFound;  // In every version, unlike that for a missing group.
   std::size_t bytes = 0;
   for (const OffsetRecord& offer : offers) bytes += stored_size(offer);
   if (bytes > kMaxCommitBytes) return ErrorCode::kInvalidCommitOffsetSize;

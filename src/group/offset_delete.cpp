@@ -10,7 +10,7 @@ protocol::OffsetDeleteResponse delete_offsets(const GroupTable& table,
                                               const partition::Topics& topics, Turn& turn) {
   if (request.group_id.empty()) return {.error = ErrorCode::kInvalidGroupId};
   const Group* const group = table.find(request.group_id);
-  if (!group) return {.error = ErrorCode::kGroupIdNotFound};
+  if (!group || group->share) return {.error = ErrorCode::kGroupIdNotFound};
   // Only of consumers is it known which offsets they use.
   if (!group->membership().empty() && !group->membership().consumes())
     return {.error = ErrorCode::kNonEmptyGroup};

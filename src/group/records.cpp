@@ -12,6 +12,9 @@ constexpr std::int16_t kStagedKey = 16'000;
 constexpr std::int16_t kEpochKey = 16'001;
 constexpr std::int16_t kProfileKey = 16'002;
 constexpr std::int16_t kHoldingKey = 16'003;
+constexpr std::int16_t kShareEpochKey = 16'011;
+constexpr std::int16_t kShareProfileKey = 16'012;
+constexpr std::int16_t kShareHoldingKey = 16'013;
 constexpr std::int16_t kExpiringOffsetValue = 1;  // Has an expiry time, and no leader epoch.
 constexpr std::int16_t kOffsetValue = 3;
 constexpr std::int16_t kGroupValue = 3;
@@ -38,9 +41,15 @@ Bytes encode_key(const GroupRecord& r) { return key_of(kGroupKey, r.group); }
 Bytes encode_key(const StagedRecord& r) {
   return key_of(kStagedKey, r.group, r.topic, r.partition, r.producer);
 }
-Bytes encode_key(const EpochRecord& r) { return key_of(kEpochKey, r.group); }
-Bytes encode_key(const ProfileRecord& r) { return key_of(kProfileKey, r.group, r.member); }
-Bytes encode_key(const HoldingRecord& r) { return key_of(kHoldingKey, r.group, r.member); }
+Bytes encode_key(const EpochRecord& r) {
+  return key_of(r.kind == Kind::kShare ? kShareEpochKey : kEpochKey, r.group);
+}
+Bytes encode_key(const ProfileRecord& r) {
+  return key_of(r.kind == Kind::kShare ? kShareProfileKey : kProfileKey, r.group, r.member);
+}
+Bytes encode_key(const HoldingRecord& r) {
+  return key_of(r.kind == Kind::kShare ? kShareHoldingKey : kHoldingKey, r.group, r.member);
+}
 
 Bytes encode_value(const CommittedOffset& committed) {
   const bool expiring = committed.expires_at != kNoTimestamp;
@@ -163,6 +172,12 @@ std::optional<Record> decode(ByteView key, std::optional<ByteView> value) {
       return with(ProfileRecord{read_string(in), read_string(in)}, decode_profile);
     case kHoldingKey:
       return with(HoldingRecord{read_string(in), read_string(in)}, decode_holding);
+    case kShareEpochKey:
+      return with(EpochRecord{read_string(in), {}, Kind::kShare}, decode_epoch);
+    case kShareProfileKey:
+      return with(ProfileRecord{read_string(in), read_string(in), {}, Kind::kShare}, decode_profile);
+    case kShareHoldingKey:
+      return with(HoldingRecord{read_string(in), read_string(in), {}, Kind::kShare}, decode_holding);
     default:
       return std::nullopt;
   }

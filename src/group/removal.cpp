@@ -20,7 +20,7 @@ void remove_committed(const Group& group, std::string_view topic, Turn& turn) {
 
 // It has no members or offsets left.
 void remove_itself(const Group& group, Turn& turn) {
-  if (group.consumer) turn.records.emplace_back(EpochRecord{group.id()});
+  if (group.assigned()) turn.records.emplace_back(EpochRecord{group.id(), {}, group.assigned()->kind()});
   turn.records.emplace_back(GroupRecord{group.id()});
 }
 
@@ -58,6 +58,7 @@ void remove_group(const Group& group, const StagedOffsets& staged, Turn& turn) {
 }
 
 void remove_expired(const Group& group, const StagedOffsets& staged, Millis retention, Turn& turn) {
+  if (group.share) return;
   std::size_t removed = 0;
   bool kept = !staged.of(group.id()).empty();
   for (const auto& [topic, partitions] : group.offsets.topics()) {

@@ -17,7 +17,7 @@ void remove_orphaned_offsets(const Group& group, const StagedOffsets& staged, co
                              Turn& turn);
 void remove_group(const Group& group, const StagedOffsets& staged, Turn& turn);
 // Removes the offsets that are past their retention, and then the group if it has nothing left. What an open
-// transaction has staged keeps both.
+// transaction has staged keeps both. A share group never expires.
 void remove_expired(const Group& group, const StagedOffsets& staged, Millis retention, Turn& turn);
 
 }  // namespace daftar::group

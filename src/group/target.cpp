@@ -11,6 +11,12 @@ AssignmentProblem::Topic shape_of(const partition::Topic& topic) {
   return {topic.id, static_cast<std::int32_t>(topic.partitions.size())};
 }
 
+Shares assign(std::string_view assignor, const AssignmentProblem& problem) {
+  if (assignor == kRange) return assign_ranges(problem);
+  if (assignor == kSimple) return assign_simply(problem);
+  return assignor == kAll ? assign_all(problem) : assign_uniformly(problem);
+}
+
 }  // namespace
 
 void Target::start_from(const ConsumerRoster& roster) {
@@ -22,7 +28,7 @@ void Target::start_from(const ConsumerRoster& roster) {
 
 bool Target::compute(const ConsumerRoster& roster, const partition::Topics& topics) {
   const AssignmentProblem problem = pose(roster, topics);
-  Shares shares = roster.assignor() == kRange ? assign_ranges(problem) : assign_uniformly(problem);
+  Shares shares = assign(roster.assignor(), problem);
 
   bool changed = false;
   decltype(shares_) fresh;

@@ -10,7 +10,7 @@
 
 namespace daftar::group {
 
-// The partitions that each member of a KIP-848 group is to end up with.
+// The partitions that each member of a KIP-848 or share group is to end up with.
 class Target {
  public:
   // Aims at what the members have been assigned.

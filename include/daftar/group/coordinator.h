@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "daftar/base/environment.h"
+#include "daftar/base/result.h"
 #include "daftar/config/values.h"
 #include "daftar/group/caller.h"
 #include "daftar/partition/topics.h"
@@ -13,6 +14,7 @@
 #include "daftar/protocol/group_admin.h"
 #include "daftar/protocol/membership.h"
 #include "daftar/protocol/offsets.h"
+#include "daftar/protocol/share_group.h"
 #include "daftar/protocol/transactions.h"
 #include "daftar/replay/runtime.h"
 
@@ -52,6 +54,14 @@ class Coordinator {
       const Caller& caller, const protocol::ConsumerGroupHeartbeatRequest& request,
       const config::GroupConfig& group_config);
 
+  // The same for a share group. A member that joins has its partitions in the first reply.
+  replay::Held<protocol::ShareGroupHeartbeatResponse> share_heartbeat(
+      const Caller& caller, const protocol::ShareGroupHeartbeatRequest& request,
+      const config::GroupConfig& group_config);
+  // Refuses unless the id is that of a share group with no members. With `create`, a free id becomes one.
+  replay::Held<Result<>> claim_idle_share_group(std::string_view group, bool create);
+  bool is_share_group(std::string_view group) const;
+
   replay::Held<protocol::OffsetCommitResponse> commit_offsets(const protocol::OffsetCommitRequest& request,
                                                               std::int16_t version);
   replay::Held<protocol::OffsetFetchResponse> fetch_offsets(const protocol::OffsetFetchRequest& request,
@@ -71,10 +81,12 @@ class Coordinator {
       const protocol::DescribeGroupsRequest& request, std::int16_t version) const;
   replay::Held<protocol::ConsumerGroupDescribeResponse> describe_groups(
       const protocol::ConsumerGroupDescribeRequest& request) const;
+  replay::Held<protocol::ShareGroupDescribeResponse> describe_share_groups(
+      const protocol::ShareGroupDescribeRequest& request) const;
   replay::Held<protocol::DeleteGroupsResponse> delete_groups(const protocol::DeleteGroupsRequest& request);
 
-  // Deletes every group's offsets for a topic, and has KIP-848 members give it up. Call it once `topics` no
-  // longer finds the topic, and before the name can be used again.
+  // Deletes every group's offsets for a topic, and has KIP-848 and share members give it up. Call it once
+  // `topics` no longer finds the topic, and before the name can be used again.
   Ticket topic_deleted(std::string_view name);
   // Rebalances the consumer groups that subscribe to a topic which was just created or given more partitions,
   // unless their assignment already has all of it.

@@ -58,6 +58,8 @@ SERVED = {
     "ConsumerGroupDescribe": Served(69, 0, 1),
     "ListConfigResources": Served(74, 0, 1),
     "DescribeTopicPartitions": Served(75, 0, 0),
+    "ShareGroupHeartbeat": Served(76, 1, 1),
+    "ShareGroupDescribe": Served(77, 1, 1),
 }
 
 # Kafka 4 dropped these, and older clients still send them.

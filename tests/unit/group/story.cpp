@@ -36,6 +36,16 @@ std::string text_of(const protocol::ConsumerGroupDescribeResponse::Assignment& a
   return text;
 }
 
+std::string text_of(const protocol::ShareGroupDescribeResponse::Group& group) {
+  std::string text = fmt::format("{} {}", group.group_state, group.assignor_name);
+  for (const auto& m : group.members) {
+    text += fmt::format(" [{} {} {} {} {} {} {}]", m.member_id, m.rack_id.value_or("-"), m.member_epoch,
+                        m.client_id, m.client_host, fmt::join(m.subscribed_topic_names, ","),
+                        text_of(m.assignment));
+  }
+  return text;
+}
+
 // What its members hold must always last. Its epoch and target must if it has settled.
 void draw(const protocol::ConsumerGroupDescribeResponse::Group& group,
           std::map<std::string, std::string>& rows) {
@@ -218,6 +228,11 @@ std::map<std::string, std::string> GroupStory::picture() {
     }
     if (listing.group_type == "consumer") {
       draw(groups->describe_groups({{listing.group_id}}).reply.groups.at(0), rows);
+      continue;
+    }
+    if (listing.group_type == "share") {
+      rows[listing.group_id + " sharers"] =
+          text_of(groups->describe_share_groups({{listing.group_id}}).reply.groups.at(0));
       continue;
     }
     if (listing.group_state.ends_with("Rebalance")) continue;

@@ -13,7 +13,7 @@ from harness.connection import Connection
 from harness.errors import Error
 
 LATEST, EARLIEST, MAX_TIMESTAMP = -1, -2, -3
-TOPIC_RESOURCE, BROKER_RESOURCE = 2, 4
+TOPIC_RESOURCE, BROKER_RESOURCE, GROUP_RESOURCE = 2, 4, 32
 TIMEOUT = {"TimeoutMillis": 30_000}
 MIB = 1 << 20
 
@@ -204,6 +204,14 @@ class Api(Connection):
 
     def describe_consumer_group(self, group: str, version: int | None = None) -> Message:
         return only(self.call("ConsumerGroupDescribe", version, Groups=[group]).Groups)
+
+    def describe_share_group(self, group: str, version: int | None = None) -> Message:
+        return only(self.call("ShareGroupDescribe", version, GroupIDs=[group]).Groups)
+
+    def configure_group(self, group: str, config: Mapping[str, object]) -> None:
+        configs = [{"Name": key, "Value": str(value)} for key, value in config.items()]
+        resources = [{"ResourceType": GROUP_RESOURCE, "ResourceName": group, "Configs": configs}]
+        succeeded(only(self.call("IncrementalAlterConfigs", Resources=resources).Resources))
 
     def delete_group(self, group: str, version: int | None = None) -> int:
         return only(self.call("DeleteGroups", version, Groups=[group]).Groups).ErrorCode

@@ -1,6 +1,8 @@
 """A running Apache Kafka in Daftar's place, which shows whether a test expects the right thing."""
 
-from harness.api import Api, Topic
+from collections.abc import Mapping
+
+from harness.api import GROUP_RESOURCE, Api, Topic
 from harness.codec import Message
 from harness.errors import Error
 from harness.waiting import wait_until_equal
@@ -20,6 +22,11 @@ class PatientApi(Api):
         wait_until_equal(lambda: name in self.topic_names(), False)
         return reply
 
+    def configure_group(self, group: str, config: Mapping[str, object]) -> None:
+        super().configure_group(group, config)
+        for key, value in config.items():
+            wait_until_equal(lambda key=key: self.configs(group, GROUP_RESOURCE)[key].Value, str(value))
+
 
 class Reference:
     def __init__(self, address: str):
@@ -37,6 +44,8 @@ class Reference:
         for group in api.group_names():
             members = [{"MemberID": member.MemberID} for member in api.describe_group(group).Members]
             api.call("LeaveGroup", Group=group, Members=members)
+            for member in api.describe_share_group(group).Members:
+                api.call("ShareGroupHeartbeat", GroupID=group, MemberID=member.MemberID, MemberEpoch=-1)
             api.delete_group(group)
         for name in api.topic_names():
             api.delete_topic(name)

@@ -4,8 +4,17 @@ import json
 import signal
 import sys
 import threading
+import time
 
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
+from confluent_kafka import (
+    AcknowledgeType,
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    KafkaException,
+    Producer,
+    ShareConsumer,
+    TopicPartition,
+)
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 job = json.loads(sys.argv[1])
@@ -35,6 +44,20 @@ def produce():
     producer.flush()
 
 
+def stop_signal():
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    return stopping
+
+
+def contents(message):
+    def text(data):
+        return (data or b"").decode()
+
+    headers = {name: text(value) for name, value in message.headers() or []}
+    return {"key": text(message.key()), "value": text(message.value()), "headers": headers}
+
+
 def consume():
     config = base | {"group.id": group, "auto.offset.reset": "earliest"}
     if job.get("cooperative"):
@@ -43,8 +66,7 @@ def consume():
         config |= {"group.protocol": "consumer", "group.remote.assignor": job["assignor"]}
     if "instance" in job:
         config["group.instance.id"] = job["instance"]
-    stopping = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    stopping = stop_signal()
 
     def report(change):
         return lambda _consumer, partitions: emit(**{change: [each.partition for each in partitions]})
@@ -59,8 +81,43 @@ def consume():
         if message.error():
             print(message.error(), file=sys.stderr)
             continue
-        headers = {name: value.decode() for name, value in message.headers() or []}
-        emit(record={"key": message.key().decode(), "value": message.value().decode(), "headers": headers})
+        emit(record=contents(message))
+    consumer.close()
+
+
+def now():
+    return time.time_ns() // 1_000_000
+
+
+def take_job(consumer, message):
+    place = {"topic": message.topic(), "partition": message.partition(), "offset": message.offset()}
+    taken = contents(message) | place | {"attempt": message.delivery_count(), "at": now()}
+    emit(job=taken)
+    time.sleep(job.get("seconds", 0))
+    verdict = job.get("verdicts", {}).get(taken["value"], "accept")
+    consumer.acknowledge(message, AcknowledgeType[verdict.upper()])
+    outcomes = list(consumer.commit_sync().values())
+    if outcomes and not any(outcomes):
+        emit(done=taken | {"verdict": verdict})
+    else:
+        print("not confirmed:", outcomes, file=sys.stderr)
+
+
+def work():
+    config = base | {"group.id": group, "share.acknowledgement.mode": "explicit"}
+    if "batch" in job:
+        config["max.poll.records"] = job["batch"]
+    stopping, left = stop_signal(), job.get("limit", sys.maxsize)
+    consumer = ShareConsumer(config)
+    emit(started=now())
+    consumer.subscribe(topic.split(","))
+    while left and not stopping.is_set():
+        for message in consumer.poll(0.1):
+            if message.error():
+                print(message.error(), file=sys.stderr)
+            elif left and not stopping.is_set():
+                take_job(consumer, message)
+                left -= 1
     consumer.close()
 
 
@@ -137,4 +194,4 @@ def copy():
     consumer.close()
 
 
-{op.__name__: op for op in (create, produce, consume, lag, rewind, transact, copy)}[job["op"]]()
+{op.__name__: op for op in (create, produce, consume, work, lag, rewind, transact, copy)}[job["op"]]()

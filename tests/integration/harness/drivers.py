@@ -9,11 +9,19 @@ at their defaults, except that groups start at the earliest offset, and except f
 | create  | partitions, replication           |                                                           |
 | produce | records, [codec], [idempotent]    |                                                           |
 | consume | group, [cooperative], [instance]  | assigned, revoked, record; on SIGTERM it closes the client |
+| work    | group, and see below              | started, job, done; on SIGTERM it closes the client       |
 | lag     | group                             | lag                                                       |
 | rewind  | group, [timestamp]                |                                                           |
 
 With `assignor`, a consumer speaks KIP-848 and asks the broker for that one. With `regex` as well, its `topic`
 is a regular expression.
+
+`work` is a share consumer, which kafkajs and kcat lack. Its `topic` may be several, separated by commas. It
+takes one job at a time: it reports `job` (topic, partition, offset, key, value, headers, attempt, and `at` in
+milliseconds), spends `seconds` on it, and acknowledges it. Once the broker has confirmed that, it reports the
+same as `done`, with the `verdict`. That is "accept", unless `verdicts` maps the job's value to "release" or
+"reject". `batch` is the most jobs that it asks for. After `limit` jobs it closes, and leaves the rest of its
+batch untouched. `started` is the time just before it subscribed.
 
 The kafkajs and confluent-kafka drivers also do transactions, all under one transactional id:
 
@@ -77,6 +85,12 @@ class Worker:
         wait_for(f"{count} records", arrived, within)
         return self.all("record")
 
+    def wait_for_done(self, count: int, within: float = PATIENCE) -> list[Event]:
+        """The jobs whose acknowledgement the broker has confirmed to a share consumer."""
+        wait_for(f"{count} jobs", lambda: len(self.all("done")) >= count or not self.process.running, within)
+        assert len(self.all("done")) >= count, "the worker gave up"
+        return self.all("done")
+
     def close(self) -> list[Event]:
         """Returns every record that it got."""
         self.process.stop()
@@ -97,6 +111,9 @@ class Client:
 
     def consume(self, topic: str, group: str, **options: Any) -> Worker:
         return Worker(self._start("consume", topic=topic, group=group, **options))
+
+    def work(self, topic: str, group: str, **options: Any) -> Worker:
+        return Worker(self._start("work", topic=topic, group=group, **options))
 
     def lag(self, topic: str, group: str) -> int:
         return json.loads(self._run("lag", topic=topic, group=group)[-1])["lag"]

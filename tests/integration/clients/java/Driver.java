@@ -7,15 +7,20 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.AcknowledgeType;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -47,6 +52,7 @@ public final class Driver implements ConsumerRebalanceListener {
       case "create" -> driver.create();
       case "produce" -> driver.produce();
       case "consume" -> driver.consume();
+      case "work" -> driver.work();
       case "lag" -> driver.lag();
       case "rewind" -> driver.rewind();
       default -> throw new IllegalArgumentException(arguments[0]);
@@ -95,8 +101,7 @@ public final class Driver implements ConsumerRebalanceListener {
     if (job.has("instance")) {
       config.put("group.instance.id", job.get("instance").asText());
     }
-    Thread main = Thread.currentThread();
-    Runtime.getRuntime().addShutdownHook(new Thread(() -> finish(main)));
+    finishOnSignal();
     try (var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
       if (job.path("regex").asBoolean()) {
         consumer.subscribe(new SubscriptionPattern(topic), this);
@@ -104,9 +109,54 @@ public final class Driver implements ConsumerRebalanceListener {
         consumer.subscribe(List.of(topic), this);
       }
       while (!stopping) {
-        consumer.poll(Duration.ofMillis(100)).forEach(Driver::emitRecord);
+        consumer.poll(Duration.ofMillis(100)).forEach(record -> emit("record", contents(record)));
       }
     }
+  }
+
+  private void work() throws InterruptedException {
+    config.put("group.id", group);
+    config.put("share.acknowledgement.mode", "explicit");
+    if (job.has("batch")) {
+      config.put("max.poll.records", job.get("batch").asInt());
+    }
+    finishOnSignal();
+    int left = job.path("limit").asInt(Integer.MAX_VALUE);
+    try (var consumer = new KafkaShareConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
+      emit("started", System.currentTimeMillis());
+      consumer.subscribe(List.of(topic.split(",")));
+      while (left > 0 && !stopping) {
+        for (var record : consumer.poll(Duration.ofMillis(100))) {
+          if (left > 0 && !stopping) {
+            takeJob(consumer, record);
+            left--;
+          }
+        }
+      }
+    }
+  }
+
+  private void takeJob(KafkaShareConsumer<String, String> consumer, ConsumerRecord<String, String> record)
+      throws InterruptedException {
+    Map<String, Object> taken = contents(record);
+    taken.putAll(Map.of("topic", record.topic(), "partition", record.partition(), "offset", record.offset()));
+    taken.putAll(Map.of("attempt", record.deliveryCount().orElseThrow(), "at", System.currentTimeMillis()));
+    emit("job", taken);
+    Thread.sleep(Math.round(1000 * job.path("seconds").asDouble()));
+    String verdict = job.path("verdicts").path((String) taken.get("value")).asText("accept");
+    consumer.acknowledge(record, AcknowledgeType.valueOf(verdict.toUpperCase(Locale.ROOT)));
+    var outcomes = consumer.commitSync().values();
+    if (!outcomes.isEmpty() && outcomes.stream().allMatch(Optional::isEmpty)) {
+      taken.put("verdict", verdict);
+      emit("done", taken);
+    } else {
+      System.err.println("not confirmed: " + outcomes);
+    }
+  }
+
+  private void finishOnSignal() {
+    Thread main = Thread.currentThread();
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> finish(main)));
   }
 
   private void finish(Thread main) {
@@ -118,10 +168,11 @@ public final class Driver implements ConsumerRebalanceListener {
     }
   }
 
-  private static void emitRecord(ConsumerRecord<String, String> record) {
+  private static Map<String, Object> contents(ConsumerRecord<String, String> record) {
     Map<String, String> headers = new HashMap<>();
     record.headers().forEach(header -> headers.put(header.key(), new String(header.value(), UTF_8)));
-    emit("record", Map.of("key", record.key(), "value", record.value(), "headers", headers));
+    String key = Objects.toString(record.key(), "");
+    return new HashMap<>(Map.of("key", key, "value", Objects.toString(record.value(), ""), "headers", headers));
   }
 
   @Override

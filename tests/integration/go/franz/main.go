@@ -19,6 +19,9 @@ type job struct {
 	Replication                                          int16
 	Timestamp                                            *int64
 	Cooperative, Regex                                   bool
+	Batch, Limit                                         int32
+	Seconds                                              float64
+	Verdicts                                             map[string]string
 	Records                                              []struct {
 		Key, Value string
 		Headers    map[string]string
@@ -112,14 +115,16 @@ func consume(ctx context.Context, j job) {
 	for ctx.Err() == nil {
 		fetches := client.PollFetches(ctx)
 		fetches.EachError(func(_ string, _ int32, err error) { log.Print(err) })
-		fetches.EachRecord(func(r *kgo.Record) {
-			headers := object{}
-			for _, header := range r.Headers {
-				headers[header.Key] = string(header.Value)
-			}
-			emit(object{"record": object{"key": string(r.Key), "value": string(r.Value), "headers": headers}})
-		})
+		fetches.EachRecord(func(r *kgo.Record) { emit(object{"record": contents(r)}) })
 	}
+}
+
+func contents(r *kgo.Record) object {
+	headers := object{}
+	for _, header := range r.Headers {
+		headers[header.Key] = string(header.Value)
+	}
+	return object{"key": string(r.Key), "value": string(r.Value), "headers": headers}
 }
 
 func lag(ctx context.Context, j job) {
@@ -154,7 +159,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 	operations := map[string]func(context.Context, job){
-		"create": create, "produce": produce, "consume": consume, "lag": lag, "rewind": rewind,
+		"create": create, "produce": produce, "consume": consume, "work": work, "lag": lag, "rewind": rewind,
 	}
 	operations[j.Op](ctx, j)
 }

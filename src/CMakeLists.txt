@@ -1,5 +1,5 @@
 daftar_room(base PUBLIC Boost::headers fmt::fmt tl::expected Threads::Threads
-                 PRIVATE spdlog::spdlog PkgConfig::isal)
+                 PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog PkgConfig::isal)
 daftar_room(config USES base PRIVATE yaml-cpp PkgConfig::re2)
 daftar_room(protocol USES base)
 daftar_room(record USES base PRIVATE PkgConfig::isal PkgConfig::lz4 PkgConfig::zstd Snappy::snappy ZLIB::ZLIB)

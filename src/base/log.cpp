@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 #include "daftar/base/ids.h"
 #include "daftar/base/result.h"
@@ -14,13 +16,15 @@ namespace daftar {
 namespace logging {
 namespace {
 
-spdlog::logger& logger() {
-  static spdlog::logger instance = [] {
-    spdlog::logger made{"daftar", std::make_shared<spdlog::sinks::stderr_color_sink_mt>()};
-    made.set_pattern("%Y-%m-%dT%H:%M:%S.%e%z %^%-7l%$ %v");
-    return made;
-  }();
-  return instance;
+std::atomic<Level> least_level = Level::kInfo;
+std::atomic<Format> line_format = Format::kText;
+
+// Each format has a logger of its own, so that a line is whole in one of them even while the format changes.
+spdlog::logger logger_with(const std::string& pattern) {
+  spdlog::logger made{"daftar", std::make_shared<spdlog::sinks::stderr_color_sink_mt>()};
+  made.set_pattern(pattern);
+  made.set_level(spdlog::level::debug);
+  return made;
 }
 
 constexpr std::array kLevels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
@@ -41,15 +45,28 @@ std::string on_one_line(std::string_view text) {
   return line;
 }
 
+// Bytes that are not UTF-8 become U+FFFD.
+std::string as_json_string(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 }  // namespace
 
-Level level() { return static_cast<Level>(std::ranges::find(kLevels, logger().level()) - kLevels.begin()); }
-
-void set_level(Level level) { logger().set_level(to_spdlog(level)); }
+Level level() { return least_level; }
+void set_level(Level level) { least_level = level; }
+void set_format(Format format) { line_format = format; }
 
 void write(Level level, fmt::string_view format, fmt::format_args args) {
-  if (!logger().should_log(to_spdlog(level))) return;
-  logger().log(to_spdlog(level), on_one_line(fmt::vformat(format, args)));
+  if (level < least_level) return;
+  const std::string message = fmt::vformat(format, args);
+  if (line_format == Format::kJson) {
+    static spdlog::logger json =
+        logger_with(R"({"time":"%Y-%m-%dT%H:%M:%S.%e%z","level":"%l","message":%v})");
+    json.log(to_spdlog(level), as_json_string(message));
+  } else {
+    static spdlog::logger text = logger_with("%Y-%m-%dT%H:%M:%S.%e%z %^%-7l%$ %v");
+    text.log(to_spdlog(level), on_one_line(message));
+  }
 }
 
 }  // namespace logging

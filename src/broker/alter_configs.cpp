@@ -5,6 +5,7 @@
 #include "admin_rules.h"
 #include "daftar/broker/services.h"
 #include "daftar/storage/store.h"
+#include "disk_limit.h"
 #include "root_logger.h"
 
 namespace daftar::broker {
@@ -93,6 +94,7 @@ AlterConfigsResponse alter_all(Services& services, const Request& request) {
                                          .resource_name = resource.resource_name};
     response.responses.push_back(with_outcome(std::move(entry), alter_one(resource)));
   }
+  follow_disk_limit(services);
   return response;
 }
 

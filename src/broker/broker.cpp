@@ -8,6 +8,7 @@
 #include "daftar/replay/partition_log.h"
 #include "daftar/storage/store.h"
 #include "daftar/txn/coordinator.h"
+#include "disk_limit.h"
 #include "sweeper.h"
 #include "transactional_write.h"
 
@@ -84,6 +85,7 @@ struct Broker::Parts {
                  transactions,
                  absolute_directory(config.data_dir)},
         sweeper(services, catalog_topic) {
+    follow_disk_limit(services);
     starting.reset();
   }
 

@@ -102,7 +102,20 @@ void Housekeeper::remove_dead_files() {
 void Housekeeper::remove_soon() { once(removal_posted_, &Housekeeper::remove_dead_files); }
 void Housekeeper::measure_soon() { once(measure_posted_, &Housekeeper::measure); }
 
+void Housekeeper::count_segments() {
+  context_.space.recount([&] {
+    std::uint64_t total = 0;
+    for (const LogPtr& log : logs_.live()) {
+      const Log::Lock state = log->lock();
+      for (const SegmentPtr& segment : state->segments)
+        total += segment->info.size + segment->info.index_entries * kIndexEntrySize + Space::kSegmentOverhead;
+    }
+    return total;
+  });
+}
+
 void Housekeeper::measure() {
+  if (context_.space.ceiling() != 0) count_segments();
   context_.space.measure();
   if (!context_.space.stuck()) context_.space.restore_reserve();
   start_due_work();

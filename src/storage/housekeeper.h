@@ -26,6 +26,7 @@ class Housekeeper {
 
   void remove_soon();
   void measure_soon();
+  void count_segments();
   void rest_if_idle() {
     if (!ticking_) rest();
   }

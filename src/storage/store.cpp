@@ -1,6 +1,7 @@
 #include "daftar/storage/store.h"
 
 #include "checkpointer.h"
+#include "daftar/base/log.h"
 #include "daftar/storage/reader.h"
 #include "housekeeper.h"
 #include "journal_writer.h"
@@ -12,6 +13,16 @@ namespace {
 
 // On a full volume commits stop with this much of the journal left, which is kept for deletions.
 constexpr std::uint64_t kRoomForDeletions = 128 * kKiB;
+
+// Null if that many bytes of records fit.
+const char* limit_met(const Context& context, std::size_t bytes) {
+  // Until their round is written, bytes may need room in the journal as well as in their segment.
+  if (!context.space.has_room(2 * bytes + context.journal.queued_bytes() + Space::kSegmentOverhead))
+    return "the data volume is nearly full";
+  if (!context.space.below_ceiling(bytes + Space::kSegmentOverhead))
+    return "the data directory is at daftar.disk.max.bytes";
+  return nullptr;
+}
 
 }  // namespace
 
@@ -35,6 +46,8 @@ struct Store::Parts {
   JournalWriter writer;
   Checkpointer checkpointer;
   Housekeeper housekeeper;
+  // Not 0 from a refusal until as much would fit, so that small batches which still do are no news.
+  std::atomic<std::size_t> refused_bytes = 0;
 };
 
 Store::Store(const Environment& environment, FileSystem& file_system, const StoreLimits& limits,
@@ -66,12 +79,25 @@ LogPtr Store::create(const LogId& id, const std::string& name) {
 
 Ticket Store::drop(Log& log) { return parts_->logs.drop(log); }
 
-bool Store::has_room_for_records(std::size_t bytes) {
-  // Until their round is written, bytes may need room in the journal as well as in their segment.
-  if (context_.space.has_room(2 * bytes + context_.journal.queued_bytes() + Space::kSegmentOverhead))
-    return true;
+void Store::limit_disk(std::uint64_t bytes) {
+  if (bytes == context_.space.ceiling()) return;
+  parts_->housekeeper.count_segments();
+  context_.space.set_ceiling(bytes);
   parts_->housekeeper.measure_soon();
-  return false;
+}
+
+bool Store::has_room_for_records(std::size_t bytes) {
+  std::atomic<std::size_t>& refused = parts_->refused_bytes;
+  if (const char* const limit = limit_met(context_, bytes)) {
+    parts_->housekeeper.measure_soon();
+    if (refused.exchange(bytes + 1) == 0)
+      logging::warn("producers are refused until there is room: {}", limit);
+    return false;
+  }
+  const std::size_t wanted = refused.load(std::memory_order_relaxed);
+  if (wanted > 0 && limit_met(context_, wanted) == nullptr && refused.exchange(0) > 0)
+    logging::info("there is room for records again");
+  return true;
 }
 
 VolumeSpace Store::volume() {

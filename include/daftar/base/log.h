@@ -9,9 +9,11 @@
 namespace daftar::logging {
 
 enum class Level { kDebug, kInfo, kWarn, kError, kOff };
+enum class Format { kText, kJson };
 
 Level level();
 void set_level(Level level);
+void set_format(Format format);
 void write(Level level, fmt::string_view format, fmt::format_args args);
 
 template <class... Args>

@@ -21,8 +21,9 @@ enum class Type : std::int8_t { kBoolean = 1, kString, kInt, kShort, kLong, kDou
 // Clients spell values as Kafka requires. People may also use units, any letter case, and yes or no.
 enum class Syntax { kKafka, kHuman };
 
-// Whether a client may change a broker key while the broker runs. Those of topics always may be.
-enum class Change { kNever, kLive, kLivePerNode };
+// Whether a client may change a broker key while the broker runs. Those of topics always may be. A reload of
+// the file changes any key but one that is read only at the start.
+enum class Change { kNever, kLive, kLivePerNode, kAtStartOnly };
 
 struct Setting {
   // A demand that bounds and choices cannot express.
@@ -45,7 +46,9 @@ struct Setting {
   void (*store)(BrokerConfig& config, const Setting& setting, std::string_view value) = nullptr;
   std::string_view doc;
 
-  bool live() const { return change != Change::kNever || !topic_key.empty(); }
+  bool live() const {
+    return change == Change::kLive || change == Change::kLivePerNode || !topic_key.empty();
+  }
 };
 
 std::span<const Setting> topic_settings();    // Those with a `topic_key`.

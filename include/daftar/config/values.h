@@ -142,6 +142,8 @@ struct BrokerConfig {
   std::int32_t max_partitions{};                // daftar.max.partitions
   std::int64_t max_decompressed_batch_bytes{};  // daftar.max.decompressed.batch.bytes
   logging::Level log_level{};                   // daftar.log.level
+  logging::Format log_format{};                 // daftar.log.format
+  std::int64_t disk_max_bytes{};                // daftar.disk.max.bytes; negative means no limit.
 
   TopicConfig topic_defaults;
   GroupConfig group_defaults;

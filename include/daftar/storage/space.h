@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 
 #include "daftar/base/guarded.h"
@@ -28,6 +29,14 @@ class Space {
   // Promised bytes that are now written, or never will be.
   void settle(std::uint64_t bytes) { settled_ += bytes; }
 
+  // The most that the data directory may hold; 0 for no limit. Only records are held to it: commits,
+  // deletions and compaction must go on for the directory ever to shrink.
+  std::uint64_t ceiling() const { return ceiling_; }
+  void set_ceiling(std::uint64_t bytes) { ceiling_ = bytes; }
+  bool below_ceiling(std::uint64_t bytes) const;
+  // `count` gives what all segments take, written or not.
+  void recount(const std::function<std::uint64_t()>& count);
+
   // What the two journal files may hold together: the setting, or less on a small or crowded volume.
   std::uint64_t journal_limit() const { return journal_limit_; }
   void set_journal_size(std::uint64_t bytes) { journal_size_ = bytes; }
@@ -46,6 +55,7 @@ class Space {
 
  private:
   void measure_locked();
+  std::uint64_t journal_under_ceiling() const;
 
   FileSystem& file_system_;
   const std::uint64_t journal_max_;
@@ -58,8 +68,13 @@ class Space {
   std::atomic<bool> stuck_ = false;
   Guarded<VolumeSpace> volume_;
 
+  std::atomic<std::uint64_t> ceiling_ = 0;
+  std::atomic<std::uint64_t> freed_ = 0;  // Segments take `promised_` less this, modulo 2^64.
+  std::mutex count_mutex_;
+
   std::mutex mutex_;
   std::uint64_t reserve_wanted_ = 0;
+  std::uint64_t reserve_size_ = 0;  // What was wanted when it was made.
   bool reserve_held_ = false;
   bool reserve_given_up_ = false;
 };

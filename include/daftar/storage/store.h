@@ -40,7 +40,9 @@ class Store {
     context_.journal.after(ticket, executor, std::move(task));
   }
 
-  // Whether the volume can take this many bytes of clients' records.
+  // The most that the data directory may hold; 0, as at first, for no limit.
+  void limit_disk(std::uint64_t bytes);
+  // Whether the volume, and that limit, can take this many bytes of clients' records.
   bool has_room_for_records(std::size_t bytes);
   // Whether it can take offset commits, which go on when records no longer fit, but leave room for deletions.
   bool has_room_for_state() const;

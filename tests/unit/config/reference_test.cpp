@@ -19,6 +19,7 @@ constexpr std::string_view kEndOfProse = "to renew it. -->\n";
 std::string code(std::string_view text) { return text.empty() ? "" : fmt::format("`{}`", text); }
 
 std::string broker_key(const Setting& setting) {
+  if (setting.change == Change::kAtStartOnly) return code(setting.key) + " (restart)";
   return code(setting.key) + (setting.live() && !setting.key.empty() ? " (live)" : "");
 }
 

@@ -23,7 +23,8 @@ protocol::CreateTopicsResponse handle(Call& call, const protocol::CreateTopicsRe
 protocol::CreatePartitionsResponse handle(Call& call, const protocol::CreatePartitionsRequest& request);
 protocol::DeleteTopicsResponse handle(Call& call, const protocol::DeleteTopicsRequest& request);
 
-protocol::DescribeConfigsResponse handle(Call& call, const protocol::DescribeConfigsRequest& request);
+void handle(Call& call, const protocol::DescribeConfigsRequest& request,
+            Reply<protocol::DescribeConfigsResponse> reply);
 protocol::AlterConfigsResponse handle(Call& call, const protocol::AlterConfigsRequest& request);
 protocol::IncrementalAlterConfigsResponse handle(Call& call,
                                                  const protocol::IncrementalAlterConfigsRequest& request);

@@ -6,6 +6,7 @@
 #include "daftar/broker/services.h"
 #include "daftar/storage/store.h"
 #include "disk_limit.h"
+#include "group_actions.h"
 #include "root_logger.h"
 
 namespace daftar::broker {
@@ -42,12 +43,15 @@ Result<config::Alteration> alteration_of(const std::vector<Config>& configs) {
   return alteration;
 }
 
-Result<> alter(catalog::Catalog& catalog, ConfigResourceType type, std::string_view name,
+Result<> alter(Call& call, ConfigResourceType type, std::string_view name,
                const config::Alteration& alteration, catalog::Mode mode) {
+  catalog::Catalog& catalog = call.services.catalog;
   switch (type) {
     case ConfigResourceType::kTopic:
       return catalog.alter_topic(name, alteration, mode);
     case ConfigResourceType::kGroup:
+      if (auto acted = act_on_group(call, name, alteration, mode == catalog::Mode::kValidateOnly))
+        return *acted;
       return catalog.alter_group(name, alteration, mode);
     case ConfigResourceType::kBroker:
       if (name.empty()) return catalog.alter_broker(config::Reach::kCluster, alteration, mode);
@@ -66,7 +70,7 @@ Result<> alter(catalog::Catalog& catalog, ConfigResourceType type, std::string_v
 }
 
 template <class Request>
-AlterConfigsResponse alter_all(Services& services, const Request& request) {
+AlterConfigsResponse alter_all(Call& call, const Request& request) {
   using Resource = typename Request::Resource;
   std::map<std::pair<ConfigResourceType, std::string_view>, int> times;
   for (const Resource& resource : request.resources)
@@ -81,9 +85,8 @@ AlterConfigsResponse alter_all(Services& services, const Request& request) {
       return refuse(ErrorCode::kInvalidRequest, "the request names this resource more than once");
     }
     return alteration_of(resource.configs).and_then([&](const config::Alteration& alteration) {
-      const auto together = services.store.together();
-      return alter(services.catalog, resource.resource_type, resource.resource_name, alteration,
-                   mode_of(request));
+      const auto together = call.services.store.together();
+      return alter(call, resource.resource_type, resource.resource_name, alteration, mode_of(request));
     });
   };
 
@@ -94,18 +97,18 @@ AlterConfigsResponse alter_all(Services& services, const Request& request) {
                                          .resource_name = resource.resource_name};
     response.responses.push_back(with_outcome(std::move(entry), alter_one(resource)));
   }
-  follow_disk_limit(services);
+  follow_disk_limit(call.services);
   return response;
 }
 
 }  // namespace
 
 AlterConfigsResponse handle(Call& call, const AlterConfigsRequest& request) {
-  return alter_all(call.services, request);
+  return alter_all(call, request);
 }
 
 AlterConfigsResponse handle(Call& call, const IncrementalAlterConfigsRequest& request) {
-  return alter_all(call.services, request);
+  return alter_all(call, request);
 }
 
 }  // namespace daftar::broker

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "daftar/broker/lag.h"
 #include "daftar/catalog/catalog.h"
 #include "daftar/group/coordinator.h"
 #include "daftar/partition/manager.h"
@@ -66,7 +67,8 @@ struct Broker::Parts {
         groups(
             environment, [this] { return catalog.broker_config(); }, partitions,
             state_logs(partitions, partition::kOffsetsTopic, environment.clock),
-            [this] { return store.has_room_for_state(); }),
+            [this] { return store.has_room_for_state(); },
+            [this](std::string_view group) { return catalog.group_config(group); }),
         transactions(environment, store.journal(),
                      {.config = [this] { return catalog.broker_config(); },
                       .has_room = [this] { return store.has_room_for_state(); },
@@ -77,16 +79,16 @@ struct Broker::Parts {
                             std::ignore = write_marker(services, where, marker);
                           }},
                      state_logs(partitions, partition::kTransactionsTopic, environment.clock)),
-        services{environment,
-                 store,
-                 partitions,
-                 catalog,
-                 groups,
-                 transactions,
-                 absolute_directory(config.data_dir)},
-        sweeper(services, catalog_topic) {
+        services{environment, store,        partitions, catalog,
+                 groups,      transactions, lag,        absolute_directory(config.data_dir)},
+        sweeper(services, catalog_topic, hold_sources()) {
     follow_disk_limit(services);
     starting.reset();
+  }
+
+  // All that retention waits for.
+  std::vector<HoldSource> hold_sources() {
+    return {[this](partition::Holds& holds) { add_consumer_holds(services, holds); }};
   }
 
   void topic_grew(const std::string& name) {
@@ -100,6 +102,7 @@ struct Broker::Parts {
   catalog::Catalog catalog;
   group::Coordinator groups;
   txn::Coordinator transactions;
+  Lag lag{services};
   Services services;
   Sweeper sweeper;
 };

@@ -3,6 +3,7 @@
 
 #include "admin_handlers.h"
 #include "admin_rules.h"
+#include "computed_configs.h"
 #include "daftar/broker/services.h"
 #include "daftar/config/resolve.h"
 #include "daftar/config/topic_name.h"
@@ -191,7 +192,7 @@ class Describer {
 
 }  // namespace
 
-DescribeConfigsResponse handle(Call& call, const DescribeConfigsRequest& request) {
+void handle(Call& call, const DescribeConfigsRequest& request, Reply<DescribeConfigsResponse> reply) {
   const bool sensible = std::ranges::all_of(request.resources, is_known, &Asked::resource_type);
   Describer describer{call.services.catalog, request};
   DescribeConfigsResponse response;
@@ -208,7 +209,7 @@ DescribeConfigsResponse handle(Call& call, const DescribeConfigsRequest& request
     std::ranges::sort(entry.configs, {}, &Config::name);
     response.results.push_back(with_outcome(std::move(entry), configs));
   }
-  return response;
+  reply_with_computed_configs(call, request, std::move(response), std::move(reply));
 }
 
 protocol::ListConfigResourcesResponse handle(Call& call,

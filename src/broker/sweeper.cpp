@@ -1,6 +1,10 @@
 #include "sweeper.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "daftar/catalog/catalog.h"
+#include "daftar/group/coordinator.h"
 #include "daftar/partition/upkeep.h"
 #include "daftar/storage/store.h"
 
@@ -14,8 +18,8 @@ constexpr Millis kLongestRestStep{15'000};
 
 }  // namespace
 
-Sweeper::Sweeper(Services& services, partition::TopicPtr unlisted)
-    : services_(services), unlisted_(std::move(unlisted)) {
+Sweeper::Sweeper(Services& services, partition::TopicPtr unlisted, std::vector<HoldSource> hold_sources)
+    : services_(services), unlisted_(std::move(unlisted)), hold_sources_(std::move(hold_sources)) {
   const auto config = services_.catalog.broker_config();
   Executor& workers = services_.environment.workers;
   workers.post_after(std::min(config->log_retention_check_interval, kLongestFirstWait),
@@ -32,12 +36,11 @@ std::vector<partition::TopicPtr> Sweeper::topics() const {
 
 void Sweeper::apply_retention() {
   const auto config = services_.catalog.broker_config();
-  const Timestamp now = services_.environment.clock.wall();
-  for (const partition::TopicPtr& topic : topics()) {
-    for (const auto& partition : topic->partitions) {
-      partition::apply_retention(*partition, topic->config, now);
-    }
-  }
+  partition::Holds holds;
+  for (const HoldSource& source : hold_sources_) source(holds);
+  std::ranges::move(broker::apply_retention(services_, topics(), holds), std::back_inserter(uncounted_));
+  for (; !uncounted_.empty() && services_.store.has_room_for_state(); uncounted_.pop_back())
+    services_.groups.count(uncounted_.back());
   services_.store.rest_if_idle();
   services_.environment.workers.post_after(config->log_retention_check_interval,
                                            [this] { apply_retention(); });

@@ -5,6 +5,7 @@
 
 #include "daftar/broker/services.h"
 #include "daftar/partition/topic.h"
+#include "retention_pass.h"
 
 namespace daftar::broker {
 
@@ -13,7 +14,7 @@ namespace daftar::broker {
 class Sweeper {
  public:
   // `unlisted` is swept too, though the topics do not show it.
-  Sweeper(Services& services, partition::TopicPtr unlisted);
+  Sweeper(Services& services, partition::TopicPtr unlisted, std::vector<HoldSource> hold_sources);
 
  private:
   struct Due {
@@ -30,7 +31,9 @@ class Sweeper {
 
   Services& services_;
   partition::TopicPtr unlisted_;
-  std::vector<Due> due_;  // One pass runs at a time, which bounds the memory of them all.
+  std::vector<HoldSource> hold_sources_;
+  std::vector<group::Loss> uncounted_;  // They wait here while the volume has no room for state.
+  std::vector<Due> due_;                // One pass runs at a time, which bounds the memory of them all.
 };
 
 }  // namespace daftar::broker

@@ -113,8 +113,13 @@ protocol::TxnOffsetCommitResponse handle(Call& call, const protocol::TxnOffsetCo
 
   ErrorCode error = call.version >= kAddsItselfFrom ? add(call, claim, partitions) : ErrorCode::kNone;
   if (error == ErrorCode::kNone) {
+    // Only a commit that names no generation is judged by when its transaction began.
+    const auto transaction = request.generation_id_or_member_epoch < 0
+                                 ? call.take(call.services.transactions.describe(claim.id))
+                                 : std::nullopt;
+    const auto began = transaction ? std::optional{transaction->started_at} : std::nullopt;
     error = call.take(call.services.transactions.within(claim, partitions.front(), [&] {
-      response = call.take(call.services.groups.stage_offsets(request, call.version));
+      response = call.take(call.services.groups.stage_offsets(request, call.version, began));
     }));
   }
   if (error == ErrorCode::kNone) return response;

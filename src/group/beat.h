@@ -44,7 +44,9 @@ struct Beat {
   std::string_view member;  // The request's, or a fresh id if it has none.
   Result<> pattern;         // Whether the request's regular expression, if any, is valid.
 
-  bool resubscribed = false;  // Set by enrolling.
+  // Set by enrolling.
+  bool resubscribed = false;
+  bool newcomer = false;
 
   bool joins() const { return request.member_epoch == kJoining; }
   bool leaves() const { return request.member_epoch < 0; }

@@ -22,6 +22,7 @@ void ClassicGroup::resume(const GroupSnapshot& stored, const config::BrokerConfi
   read_subscriptions();
 
   if (empty()) return;
+  withheld_ = consumes() && looks_withheld();
   if (!stored.leader) {
     rebalance("the broker stopped before its leader had assigned", turn);
   } else if (std::ssize(stored.members) > config.group_max_size) {

@@ -8,6 +8,7 @@
 #include "daftar/protocol/group_admin.h"
 #include "daftar/protocol/membership.h"
 #include "deadlines.h"
+#include "fence.h"
 #include "membership.h"
 #include "roster.h"
 #include "subscriptions.h"
@@ -57,7 +58,12 @@ class ClassicGroup final : public Membership {
   // Answers every Join and Sync that waits.
   void turn_away(ErrorCode error, Turn& turn);
 
+  // While it is wanted, members are assigned nothing, whatever their leader says.
+  void withhold(bool wanted, Turn& turn);
+  Eviction evict_all(Turn& turn);
+
   std::string_view id() const { return id_; }
+  std::size_t size() const { return roster_.size(); }
   protocol::DescribeGroupsResponse::Group description() const;
 
   bool empty() const override { return state_ == State::kEmpty; }
@@ -109,6 +115,10 @@ class ClassicGroup final : public Membership {
   void expire_sessions(Turn& turn);
   void expire_syncs(Turn& turn);
 
+  // steering.cpp
+  void blank_if_withholding();
+  bool looks_withheld() const;
+
   // classic_group.cpp
   void enter(State state, const Turn& turn);
   std::string_view state_name() const;
@@ -134,6 +144,9 @@ class ClassicGroup final : public Membership {
   Deadlines invited_;            // Ids that were handed out with MEMBER_ID_REQUIRED, and have not joined yet.
   Instant phase_ends_ = kNever;  // For joining while preparing, and for syncing after that.
   std::optional<Gathering> gathering_;
+
+  bool withholds_ = false;
+  bool withheld_ = false;  // This generation's assignment.
 
   std::optional<TopicNames> subscribed_;
   PartitionCounts grown_;  // Topics that grew while the leader was assigning.

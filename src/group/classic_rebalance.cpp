@@ -144,6 +144,7 @@ void ClassicGroup::assign(const protocol::SyncGroupRequest& request, Turn& turn)
   for (const auto& [id, assignment] : request.assignments) {
     if (Member* const member = roster_.find(id)) member->assignment = assignment;
   }
+  blank_if_withholding();
   enter(State::kStable, turn);
   store(turn);
   turn.notes.push_back(

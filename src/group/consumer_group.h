@@ -6,6 +6,7 @@
 #include "beat.h"
 #include "consumer_roster.h"
 #include "deadlines.h"
+#include "fence.h"
 #include "membership.h"
 #include "reconcile.h"
 #include "target.h"
@@ -45,6 +46,10 @@ class ConsumerGroup : public Membership {
   Result<> enrol(Beat& beat, Turn& turn);
   Result<Response> answer(const Beat& beat, Turn& turn);
 
+  // While it is wanted, each member's goal is to hold nothing. The target stays, for them to go back to.
+  void withhold(bool wanted) { withholds_ = wanted; }
+  Eviction evict_all(Turn& turn);
+
   protocol::ConsumerGroupDescribeResponse::Group description(const partition::Topics& topics) const;
 
   bool empty() const override { return roster_.members().empty(); }
@@ -79,7 +84,9 @@ class ConsumerGroup : public Membership {
 
   // consumer_group.cpp
   Result<const Consumer*> identify(std::string_view member, const std::optional<std::string>& instance) const;
-  Goal goal_of(const Consumer& member) const { return {target_epoch_, target_.of(member.id)}; }
+  Goal goal_of(const Consumer& member) const {
+    return {target_epoch_, withholds_ ? std::span<const PartitionId>{} : target_.of(member.id)};
+  }
   std::string_view state_name() const;
   std::int32_t raise_epoch(Turn& turn) const;
   void await_revocation(const Consumer& member, const Holding& holding, const Turn& turn);
@@ -93,6 +100,7 @@ class ConsumerGroup : public Membership {
   Timestamp emptied_at_ = kNoTimestamp;  // Stored in its GroupRecord, as a classic group's is.
 
   Target target_;
+  bool withholds_ = false;
   std::int32_t target_epoch_ = kFirstEpoch;
   Instant next_target_at_ = Instant::min();  // Spaces out the assignor's runs while many members join.
   SubscriptionIndex::Names changed_topics_;  // Since the last heartbeat.

@@ -61,6 +61,7 @@ Result<> ConsumerGroup::enrol(Beat& beat, Turn& turn) {
   Profile profile = updated(old, beat);
   const bool succeeds = known && known->id != beat.member;
   const bool merges = succeeds && roster_.find(beat.member);  // Two members become one.
+  beat.newcomer = known == nullptr;
   beat.resubscribed = profile.subscription != old.subscription;
   if (take_topic_changes(beat.topics) || beat.resubscribed || merges ||
       roster_.assignor(old.assignor, profile.assignor) != roster_.assignor()) {

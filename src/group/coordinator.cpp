@@ -54,7 +54,9 @@ void join_classic(Group& group, Join& join, Turn& turn) {
     turn.records.emplace_back(EpochRecord{group.id()});
     group.classic.resume(group.stored, join.config, turn);  // For the time at which it emptied.
   }
+  const std::size_t before = group.classic.size();
   group.classic.join(join, turn);
+  if (group.classic.size() > before) group.fence.member_joined(turn);
 }
 
 Held<protocol::ConsumerGroupHeartbeatResponse> refused(const Refusal& refusal, Ticket ticket) {
@@ -83,10 +85,12 @@ Part take(Held<Whole>& whole, Held<Part> part) {
 }  // namespace
 
 Coordinator::Coordinator(Environment environment, ConfigSource config, const partition::Topics& topics,
-                         std::vector<std::unique_ptr<replay::StateLog>> logs, HasRoom has_room)
+                         std::vector<std::unique_ptr<replay::StateLog>> logs, HasRoom has_room,
+                         GroupConfigSource group_config)
     : random_(environment.random),
       config_(std::move(config)),
       has_room_(std::move(has_room)),
+      group_config_(std::move(group_config)),
       topics_(topics) {
   invariant(!logs.empty(), "the offsets topic has a partition");
   // Replay may throw, so no shard sets a timer until all of them are through it.
@@ -96,6 +100,9 @@ Coordinator::Coordinator(Environment environment, ConfigSource config, const par
   const auto settings = config_();
   for (const auto& shard : shards_) {
     shard->tell([&](GroupTable& table, Turn& turn) {
+      // Retention waits for a group only while it has offsets.
+      table.spare_offsets_if(
+          [this](std::string_view id) { return group_config_(id).retention_hold.value_or(false); });
       table.resume(*settings, topics_, turn);
       for (const Group& group : table.groups()) remove_orphaned_offsets(group, table.staged(), topics_, turn);
     });
@@ -132,23 +139,29 @@ void Coordinator::join(const Caller& caller, const protocol::JoinGroupRequest& r
 
 void Coordinator::sync(const protocol::SyncGroupRequest& request,
                        Answer<protocol::SyncGroupResponse> answer) {
+  const bool paused = group_config_(request.group_id).paused;
   shard_for(request.group_id).tell([&](GroupTable& table, Turn& turn) {
     if (table.stopped()) return turn.answer(answer, {.error = ErrorCode::kNotCoordinator});
     if (request.group_id.empty()) return turn.answer(answer, {.error = ErrorCode::kInvalidGroupId});
-    if (!table.with_group(request.group_id,
-                          [&](Group& group) { group.classic.sync(request, answer, turn); })) {
+    const auto sync = [&](Group& group) {
+      group.withhold_if(paused, turn);
+      group.classic.sync(request, answer, turn);
+    };
+    if (!table.with_group(request.group_id, sync))
       turn.answer(answer, {.error = ErrorCode::kUnknownMemberId});
-    }
   });
 }
 
 Held<protocol::HeartbeatResponse> Coordinator::heartbeat(const protocol::HeartbeatRequest& request) {
   if (request.group_id.empty()) return {{.error = ErrorCode::kInvalidGroupId}};
+  const bool paused = group_config_(request.group_id).paused;
   return shard_for(request.group_id).ask([&](GroupTable& table, Turn& turn) {
     protocol::HeartbeatResponse response{.error = ErrorCode::kUnknownMemberId};
     table.with_group(request.group_id, [&](Group& group) {
+      group.withhold_if(paused, turn);
       response.error = group.classic.heartbeat(
           {request.member_id, request.group_instance_id, request.generation_id}, turn);
+      if (response.error != ErrorCode::kNone) group.fence.claim_refused(request.generation_id, turn);
     });
     return response;
   });
@@ -215,10 +228,13 @@ Held<protocol::OffsetCommitResponse> Coordinator::commit_offsets(const protocol:
 }
 
 Held<protocol::TxnOffsetCommitResponse> Coordinator::stage_offsets(
-    const protocol::TxnOffsetCommitRequest& request, std::int16_t version) {
+    const protocol::TxnOffsetCommitRequest& request, std::int16_t version,
+    std::optional<Timestamp> transaction_began) {
   const auto config = config_();
+  Commit commit{version, *config, topics_};
+  if (transaction_began) commit.transaction_began = *transaction_began;
   return shard_for(request.group_id).ask([&](GroupTable& table, Turn& turn) {
-    return group::stage_offsets(table, request, {version, *config, topics_}, turn);
+    return group::stage_offsets(table, request, commit, turn);
   });
 }
 

@@ -41,6 +41,7 @@ void GroupTable::put(const EpochRecord& record) {
 void GroupTable::resume(const config::BrokerConfig& config, const partition::Topics& topics, Turn& turn) {
   with_each_group([&](Group& group) {
     group.classic.resume(group.stored, config, turn);
+    group.fence.resume(turn);
     if (group.assigned()) group.assigned()->resume(group.stored, topics, turn);
   });
   schedule_sweep(config, turn);
@@ -74,10 +75,15 @@ Instant GroupTable::next_deadline() const {
 void GroupTable::tick(const config::BrokerConfig& config, Turn& turn) {
   if (next_deadline() > turn.now) return;
   while (const auto id = deadlines_.take_due(turn.now)) {
-    with_group(*id, [&](Group& group) { group.membership().tick(turn); });
+    with_group(*id, [&](Group& group) {
+      group.fence.tick(turn);
+      group.membership().tick(turn);
+    });
   }
   if (sweep_at_ > turn.now) return;
-  for (const Group& group : groups()) remove_expired(group, staged_, config.offsets_retention, turn);
+  for (const Group& group : groups()) {
+    if (!spared_(group.id())) remove_expired(group, staged_, config.offsets_retention, turn);
+  }
   schedule_sweep(config, turn);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <ranges>
@@ -29,6 +30,9 @@ class GroupTable {
 
   // Once, after replay.
   void resume(const config::BrokerConfig& config, const partition::Topics& topics, Turn& turn);
+
+  // The offsets of these groups never expire.
+  void spare_offsets_if(std::function<bool(std::string_view id)> spared) { spared_ = std::move(spared); }
 
   // Null if there is none.
   const Group* find(std::string_view id) const;
@@ -74,6 +78,12 @@ class GroupTable {
   void put(const OffsetRecord& record);
   void put(const GroupRecord& record);
   void put(const StagedRecord& record) { staged_.apply(record); }
+  void put(const FenceRecord& record) {
+    if (record.value || find(record.group)) entry(record.group).fence.apply(record);
+  }
+  void put(const LossRecord& record) {
+    if (record.value || find(record.group)) entry(record.group).losses.apply(record);
+  }
   void put(const EpochRecord& record);
   void put(const ProfileRecord& record) { put_member(record); }
   void put(const HoldingRecord& record) { put_member(record); }
@@ -89,6 +99,7 @@ class GroupTable {
   std::size_t committed_bytes_ = 0;
   Deadlines deadlines_;
   Instant sweep_at_ = kNever;  // For expired offsets. It counts only while there are groups.
+  std::function<bool(std::string_view id)> spared_;
   bool stopped_ = false;
 };
 

@@ -11,7 +11,7 @@ Result<Value> with_members(GroupTable& table, const Beat& beat, const auto& deci
     return tl::unexpected{no_such_group(id, kind, group)};
   }
   Result<Value> result;
-  table.with_group(id, [&](Group& group) { result = decide(*group.as(kind)); });
+  table.with_group(id, [&](Group& group) { result = decide(group, *group.as(kind)); });
   return result;
 }
 
@@ -32,12 +32,19 @@ Result<> enrol(GroupTable& table, Beat& beat, Turn& turn) {
     if (!beat.pattern) return beat.pattern;
     table.create(id, beat.rules.kind, beat.config, turn);
   }
-  return with_members<void>(table, beat, [&](ConsumerGroup& members) { return members.enrol(beat, turn); });
+  return with_members<void>(table, beat, [&](Group& whole, ConsumerGroup& members) {
+    Result<> enrolled = members.enrol(beat, turn);
+    if (beat.newcomer) whole.fence.member_joined(turn);
+    if (!enrolled) whole.fence.claim_refused(beat.request.member_epoch, turn);
+    return enrolled;
+  });
 }
 
 Result<ConsumerGroup::Response> answer(GroupTable& table, const Beat& beat, Turn& turn) {
-  return with_members<ConsumerGroup::Response>(
-      table, beat, [&](ConsumerGroup& group) { return group.answer(beat, turn); });
+  return with_members<ConsumerGroup::Response>(table, beat, [&](Group& whole, ConsumerGroup& members) {
+    whole.withhold_if(beat.group_config.paused, turn);
+    return members.answer(beat, turn);
+  });
 }
 
 Refusal no_such_group(std::string_view id, Kind kind, const Group* group) {

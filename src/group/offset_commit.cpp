@@ -78,6 +78,23 @@ bool fits(const GroupTable& table, const Offers& offers, std::size_t bytes, bool
   });
 }
 
+ErrorCode admit_to(Group& group, const Offer& offer, Turn& turn) {
+  Membership& members = group.membership();
+  if (offer.claim.generation < 0 && !offer.transactional && group.fence.distrusts_commit(members.empty()))
+    return ErrorCode::kUnknownMemberId;
+  const ErrorCode error = members.admit_commit(offer, turn);
+  if (error != ErrorCode::kNone) group.fence.claim_refused(offer.claim.generation, turn);
+  return error;
+}
+
+// A producer that cannot say whom it commits for would die of a refusal, so its offsets lose to the seek
+// instead.
+bool loses_to_seek(const GroupTable& table, const Transactional& request, const Commit& commit) {
+  const Group* const group = table.find(request.group_id);
+  return group && request.generation_id_or_member_epoch < 0 &&
+         group->fence.distrusts_transaction(commit.transaction_began, group->membership().empty());
+}
+
 template <class Request>
 ErrorCode admit(GroupTable& table, const Request& request, const Offers& offers, const Commit& commit,
                 Turn& turn) {
@@ -97,10 +114,10 @@ ErrorCode admit(GroupTable& table, const Request& request, const Offers& offers,
 
   const Claim claim{request.member_id, request.group_instance_id, request.generation_id_or_member_epoch};
   if (claim.generation < 0) table.create(request.group_id, commit.config, turn);
+  if (commit.overrules_members) return ErrorCode::kNone;
   ErrorCode error = ErrorCode::kGroupIdNotFound;
   table.with_group(request.group_id, [&](Group& group) {
-    error =
-        group.membership().admit_commit({claim, kTransactional, commit.version, offers, commit.topics}, turn);
+    error = admit_to(group, {claim, kTransactional, commit.version, offers, commit.topics}, turn);
   });
 
   const bool recent = error == ErrorCode::kGroupIdNotFound || error == ErrorCode::kStaleMemberEpoch;
@@ -168,10 +185,11 @@ Transactional::Response stage_offsets(GroupTable& table, const Transactional& re
                                       Turn& turn) {
   Offers offers;
   Transactional::Response response = decide(table, request, commit, offers, turn);
+  const std::int64_t rank =
+      loses_to_seek(table, request, commit) ? StagedOffset::kOvertaken : table.staged().next_rank();
   for (OffsetRecord& offer : offers) {
-    turn.records.emplace_back(
-        StagedRecord{offer.group, offer.topic, offer.partition, request.producer_id,
-                     StagedOffset{std::move(*offer.value), table.staged().next_rank()}});
+    turn.records.emplace_back(StagedRecord{offer.group, offer.topic, offer.partition, request.producer_id,
+                                           StagedOffset{std::move(*offer.value), rank}});
   }
   return response;
 }

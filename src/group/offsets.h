@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "daftar/config/values.h"
 #include "daftar/partition/topics.h"
 #include "daftar/protocol/offsets.h"
@@ -23,6 +25,8 @@ struct Commit {
   std::int16_t version = 0;
   const config::BrokerConfig& config;
   const partition::Topics& topics;
+  bool overrules_members = false;  // It is a live seek.
+  Timestamp transaction_began = std::numeric_limits<Timestamp>::max();
 };
 
 protocol::OffsetCommitResponse commit_offsets(GroupTable& table, const protocol::OffsetCommitRequest& request,

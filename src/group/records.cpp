@@ -12,6 +12,8 @@ constexpr std::int16_t kStagedKey = 16'000;
 constexpr std::int16_t kEpochKey = 16'001;
 constexpr std::int16_t kProfileKey = 16'002;
 constexpr std::int16_t kHoldingKey = 16'003;
+constexpr std::int16_t kFenceKey = 16'004;
+constexpr std::int16_t kLossKey = 16'005;
 constexpr std::int16_t kShareEpochKey = 16'011;
 constexpr std::int16_t kShareProfileKey = 16'012;
 constexpr std::int16_t kShareHoldingKey = 16'013;
@@ -41,6 +43,8 @@ Bytes encode_key(const GroupRecord& r) { return key_of(kGroupKey, r.group); }
 Bytes encode_key(const StagedRecord& r) {
   return key_of(kStagedKey, r.group, r.topic, r.partition, r.producer);
 }
+Bytes encode_key(const FenceRecord& r) { return key_of(kFenceKey, r.group); }
+Bytes encode_key(const LossRecord& r) { return key_of(kLossKey, r.group, r.topic, r.partition); }
 Bytes encode_key(const EpochRecord& r) {
   return key_of(r.kind == Kind::kShare ? kShareEpochKey : kEpochKey, r.group);
 }
@@ -172,6 +176,10 @@ std::optional<Record> decode(ByteView key, std::optional<ByteView> value) {
       return with(ProfileRecord{read_string(in), read_string(in)}, decode_profile);
     case kHoldingKey:
       return with(HoldingRecord{read_string(in), read_string(in)}, decode_holding);
+    case kFenceKey:
+      return with(FenceRecord{read_string(in)}, decode_fence);
+    case kLossKey:
+      return with(LossRecord{read_string(in), read_string(in), in.read<std::int32_t>()}, decode_loss);
     case kShareEpochKey:
       return with(EpochRecord{read_string(in), {}, Kind::kShare}, decode_epoch);
     case kShareProfileKey:

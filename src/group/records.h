@@ -8,6 +8,7 @@
 #include "consumer_records.h"
 #include "daftar/base/environment.h"
 #include "daftar/replay/state_log.h"
+#include "steering_records.h"
 
 // What `__consumer_offsets` holds: offsets and classic groups in Kafka's format, and the rest under kinds of
 // key that Kafka does not use, which its tools skip. Each record is the whole truth about its key, so replay
@@ -75,8 +76,8 @@ struct StagedRecord {
   std::optional<StagedOffset> value;
 };
 
-using Record =
-    std::variant<OffsetRecord, GroupRecord, StagedRecord, EpochRecord, ProfileRecord, HoldingRecord>;
+using Record = std::variant<OffsetRecord, GroupRecord, StagedRecord, EpochRecord, ProfileRecord,
+                            HoldingRecord, FenceRecord, LossRecord>;
 
 replay::Entry encode(const Record& record);
 // Nothing for a kind of key that is not known here. Throws Malformed.

@@ -21,6 +21,8 @@ void remove_committed(const Group& group, std::string_view topic, Turn& turn) {
 // It has no members or offsets left.
 void remove_itself(const Group& group, Turn& turn) {
   if (group.assigned()) turn.records.emplace_back(EpochRecord{group.id(), {}, group.assigned()->kind()});
+  if (group.fence.stored()) turn.records.emplace_back(FenceRecord{group.id()});
+  group.losses.forget(group.id(), std::nullopt, turn);
   turn.records.emplace_back(GroupRecord{group.id()});
 }
 
@@ -38,6 +40,7 @@ void remove_offset(const Group& group, const StagedOffsets& staged, std::string_
 void remove_topic_offsets(const Group& group, const StagedOffsets& staged, std::string_view topic,
                           Turn& turn) {
   remove_committed(group, topic, turn);
+  group.losses.forget(group.id(), topic, turn);
   for (const auto& [key, offset] : staged.of(group.id(), topic)) turn.records.emplace_back(key.tombstone());
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "daftar/base/log.h"
 #include "daftar/record/records.h"
+#include "read_failures.h"
 
 namespace daftar::partition {
 namespace {
@@ -12,19 +12,6 @@ using storage::Log;
 using storage::LogState;
 
 auto deleted() { return refuse(ErrorCode::kUnknownTopicOrPartition, "the topic has been deleted"); }
-
-// Turns what reading may throw into the refusal that a client should get.
-template <class Read>
-auto refusing_failures(const Log& log, Read read) -> decltype(read()) {
-  try {
-    return read();
-  } catch (const storage::Damaged& damage) {
-    return refuse(ErrorCode::kCorruptMessage, "{}", damage.what());
-  } catch (const storage::IoError& error) {
-    logging::error("cannot read {}: {}", log.name(), error.what());
-    return refuse(ErrorCode::kKafkaStorageError, "{}", error.what());
-  }
-}
 
 bool has_no_records(ByteView batches) {
   return storage::each_batch(

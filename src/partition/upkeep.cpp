@@ -24,20 +24,33 @@ storage::ProducerFacts facts_of(storage::LogState& state) {
   return facts;
 }
 
+std::optional<Offset> next_start(const storage::LogState& state, const config::TopicConfig& config,
+                                 Timestamp now, std::optional<Offset> hold) {
+  if (!config.cleanup_policy.remove) return std::nullopt;
+  const Offset start =
+      storage::retained_start(state, {config.retention_ms, config.retention_bytes, hold}, now);
+  return start > state.start ? std::optional{start} : std::nullopt;
+}
+
 }  // namespace
 
-void apply_retention(Partition& partition, const config::TopicConfig& config, Timestamp now) {
+std::optional<Offset> retention_due(const Partition& partition, const config::TopicConfig& config,
+                                    Timestamp now, std::optional<Offset> hold) {
+  return next_start(*partition.log()->lock(), config, now, hold);
+}
+
+void apply_retention(Partition& partition, const config::TopicConfig& config, Timestamp now,
+                     std::optional<Offset> hold) {
   storage::Log& log = *partition.log();
-  Offset start{};
+  std::optional<Offset> start;
   {
     const storage::Log::Lock state = log.lock();
     Partition::producers_of(*state).transactions().forget_aborted_before(state->committed_start);
-    if (!config.cleanup_policy.remove) return;
-    start = storage::retained_start(*state, {config.retention_ms, config.retention_bytes}, now);
-    if (start == state->start) return;
-    log.trim(*state, start);
+    start = next_start(*state, config, now, hold);
+    if (!start) return;
+    log.trim(*state, *start);
   }
-  logging::info("retention moved the start of {} to offset {}", log.name(), raw(start));
+  logging::info("retention moved the start of {} to offset {}", log.name(), raw(*start));
 }
 
 void expire_producers(Partition& partition, Timestamp idle_since) {

@@ -14,7 +14,8 @@ Offset retained_start(const LogState& state, const Retention& retention, Timesta
     left -= static_cast<std::int64_t>(info.size);
     const bool too_old = retention.max_age_ms >= 0 && now - info.newest() > retention.max_age_ms;
     const bool too_much = retention.max_bytes >= 0 && left >= retention.max_bytes;
-    const bool goes = too_old || too_much || info.end <= start;
+    const bool held = retention.hold && info.end > *retention.hold;
+    const bool goes = ((too_old || too_much) && !held) || info.end <= start;
     if (!goes || info.end > state.committed_end) break;
     start = std::max(start, info.end);
   }

@@ -22,6 +22,8 @@ class Coordinator;
 
 namespace daftar::broker {
 
+class Lag;
+
 // What handlers delegate to. All of it outlives every call, and any thread may use it.
 struct Services {
   Environment environment;
@@ -30,6 +32,7 @@ struct Services {
   catalog::Catalog& catalog;  // Also the source of the broker's settings: `catalog.broker_config()`.
   group::Coordinator& groups;
   txn::Coordinator& transactions;
+  Lag& lag;
   std::string data_dir;  // An absolute path.
 };
 

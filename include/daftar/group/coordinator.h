@@ -9,6 +9,7 @@
 #include "daftar/base/result.h"
 #include "daftar/config/values.h"
 #include "daftar/group/caller.h"
+#include "daftar/group/progress.h"
 #include "daftar/partition/topics.h"
 #include "daftar/protocol/consumer_group.h"
 #include "daftar/protocol/group_admin.h"
@@ -31,12 +32,15 @@ class Coordinator {
   using ConfigSource = std::function<std::shared_ptr<const config::BrokerConfig>()>;
   // Whether the logs can take more. While they cannot, timers put off their writes.
   using HasRoom = std::function<bool()>;
+  // It may be called under a shard's lock.
+  using GroupConfigSource = std::function<config::GroupConfig(std::string_view group)>;
 
   // Replays `logs`, which are the partitions of `__consumer_offsets` in order. `topics` must already serve
   // every topic: offsets for any other are left over from a deletion that a crash cut short, and are deleted.
   Coordinator(
       Environment environment, ConfigSource config, const partition::Topics& topics,
-      std::vector<std::unique_ptr<replay::StateLog>> logs, HasRoom has_room = [] { return true; });
+      std::vector<std::unique_ptr<replay::StateLog>> logs, HasRoom has_room = [] { return true; },
+      GroupConfigSource group_config = [](std::string_view) { return config::GroupConfig{}; });
   ~Coordinator();
 
   // The partition of `__consumer_offsets` that holds a group. Its leader is the group's coordinator.
@@ -68,10 +72,21 @@ class Coordinator {
                                                             std::int16_t version) const;
   replay::Held<protocol::OffsetDeleteResponse> delete_offsets(const protocol::OffsetDeleteRequest& request);
 
+  // Commits the offsets whatever members the group has. Those are evicted, and cannot undo it.
+  replay::Held<Result<>> seek(const protocol::OffsetCommitRequest& request, bool validate_only);
+
+  // Of every group but share groups, by name, or of one.
+  replay::Held<std::vector<Progress>> progress() const;
+  replay::Held<Progress> progress(std::string_view id) const;
+  // Those that a consumer group subscribes to or has committed for.
+  std::vector<partition::TopicPtr> topics_read_by(std::string_view id) const;
+  void count(const Loss& loss);
+
   // Holds offsets for a transaction until it ends. The caller has verified the producer, and keeps its
   // transaction from ending during the call.
   replay::Held<protocol::TxnOffsetCommitResponse> stage_offsets(
-      const protocol::TxnOffsetCommitRequest& request, std::int16_t version);
+      const protocol::TxnOffsetCommitRequest& request, std::int16_t version,
+      std::optional<Timestamp> transaction_began = {});
   // Commits or drops all that a producer has staged in one partition of `__consumer_offsets`. Call it in the
   // journal round that ends the transaction.
   Ticket settle_offsets(std::int32_t offsets_partition, ProducerId producer, bool commit);
@@ -101,6 +116,7 @@ class Coordinator {
   Random& random_;
   ConfigSource config_;
   HasRoom has_room_;
+  GroupConfigSource group_config_;
   const partition::Topics& topics_;
   std::vector<std::unique_ptr<Shard>> shards_;
 };

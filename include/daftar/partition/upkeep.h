@@ -5,9 +5,15 @@
 // Retention and compaction of one partition, by its topic's settings.
 namespace daftar::partition {
 
-// Moves the partition's start past what has expired. The files go later, once the journal has committed the
-// new start.
-void apply_retention(Partition& partition, const config::TopicConfig& config, Timestamp now);
+// Where retention would move the partition's start, keeping the records from `hold` on. Nothing if it would
+// not.
+std::optional<Offset> retention_due(const Partition& partition, const config::TopicConfig& config,
+                                    Timestamp now, std::optional<Offset> hold);
+
+// Moves the partition's start past what has expired, but not past `hold`. The files go later, once the
+// journal has committed the new start.
+void apply_retention(Partition& partition, const config::TopicConfig& config, Timestamp now,
+                     std::optional<Offset> hold);
 
 // Forgets the producers that have not written since then, and have no open transaction.
 void expire_producers(Partition& partition, Timestamp idle_since);

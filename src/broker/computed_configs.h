@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "daftar/broker/call.h"
+#include "daftar/protocol/config_admin.h"
+
+// Read-only group configs whose values are worked out for the asker. They are given only when asked for by
+// name.
+namespace daftar::broker {
+
+// Adds them to the rest of the response, and replies.
+void reply_with_computed_configs(Call& call, const protocol::DescribeConfigsRequest& request,
+                                 protocol::DescribeConfigsResponse response,
+                                 Reply<protocol::DescribeConfigsResponse> reply);
+
+// Each runs on a worker, and gives ASCII, so that it can be cut anywhere.
+replay::Held<std::string> lag_as_json(Services& services, std::string_view group);
+
+}  // namespace daftar::broker

@@ -1,0 +1,41 @@
+#include <nlohmann/json.hpp>
+
+#include "computed_configs.h"
+#include "daftar/broker/lag.h"
+#include "daftar/broker/services.h"
+
+namespace daftar::broker {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json milliseconds(std::optional<Millis> time) { return time ? Json(time->count()) : Json(); }
+
+// What a group and a partition both have.
+Json measures(const auto& lag) {
+  return {{"records", lag.records},
+          {"behind_ms", milliseconds(lag.behind)},
+          {"until_retention_ms", milliseconds(lag.until_retention)},
+          {"lost", lag.lost}};
+}
+
+}  // namespace
+
+replay::Held<std::string> lag_as_json(Services& services, std::string_view group) {
+  const auto [lag, ticket] = services.lag.of(group);
+  Json partitions = Json::array();
+  for (const PartitionLag& each : lag.partitions) {
+    Json entry{{"topic", each.topic->name},
+               {"partition", each.partition},
+               {"committed", raw(each.committed)},
+               {"start", raw(each.start)},
+               {"end", raw(each.end)}};
+    entry.update(measures(each));
+    partitions.push_back(std::move(entry));
+  }
+  Json whole = measures(lag);
+  whole["partitions"] = std::move(partitions);
+  return {whole.dump(), ticket};
+}
+
+}  // namespace daftar::broker

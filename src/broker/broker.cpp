@@ -115,4 +115,14 @@ Broker::~Broker() = default;
 
 Services& Broker::services() { return parts_->services; }
 
+Task Broker::prepare(const config::ServerConfig& config) {
+  if (const Result<> fits = parts_->catalog.check_reload(config); !fits)
+    throw std::runtime_error(fits.error().message);
+  return [this, &config] {
+    const auto together = parts_->store.together();
+    parts_->catalog.reload(config);
+    follow_disk_limit(parts_->services);
+  };
+}
+
 }  // namespace daftar::broker

@@ -66,6 +66,10 @@ Catalog::Catalog(const config::ServerConfig& config, Environment environment,
                       config.broker.offsets_topic_segment_bytes);
   keep_internal_topic(partition::kTransactionsTopic, config.broker.transaction_topic_num_partitions,
                       config.broker.transaction_topic_segment_bytes);
+  declare_all(config);
+}
+
+void Catalog::declare_all(const config::ServerConfig& config) {
   for (const config::DeclaredTopic& declared : config.topics) declare(declared);
   for (const config::DeclaredGroup& declared : config.groups) declare(declared);
 }
@@ -105,17 +109,8 @@ void Catalog::keep_internal_topic(std::string_view name, std::int32_t partitions
 
 void Catalog::declare(const config::DeclaredTopic& declared) {
   // The file was checked against its own settings, and nothing that a client has set may stop the start.
-  const config::BrokerConfig& broker = in_force_.at_start();
-  const auto plan = [&](const State& state) {
-    const TopicEntry* found = state.find(declared.name);
-    if (found == nullptr) {
-      const std::int32_t partitions = declared.partitions.value_or(broker.num_partitions);
-      return plan_creation(state, broker, {declared.name, random_.uuid(), partitions, declared.config});
-    }
-    Result<TopicEntry> configured = plan_declaration(broker, *found, declared.config);
-    if (!configured || declared.partitions.value_or(0) <= found->partitions) return configured;
-    return plan_growth(state, broker, *configured, *declared.partitions);
-  };
+  const auto broker = in_force_.at_start();
+  const auto plan = [&](const State& state) { return plan_declared(state, *broker, declared, random_); };
   const Result<TopicEntry> kept = put(Mode::kApply, plan);
   if (!kept) {
     // What even an empty catalog would refuse is the declaration's own fault.
@@ -218,6 +213,12 @@ Result<TopicEntry> Catalog::erase(const Plan& plan) {
 void Catalog::serve(const TopicEntry& topic) {
   topics_.serve(topic.name, topic.id, topic.partitions,
                 config::resolve_topic(*broker_config(), topic.overrides));
+}
+
+void Catalog::follow_broker(const State& state) {
+  const config::TopicConfig old_defaults = broker_config()->topic_defaults;
+  in_force_.follow_broker(state);
+  if (broker_config()->topic_defaults != old_defaults) serve_all(state);
 }
 
 void Catalog::serve_all(const State& state) {

@@ -3,9 +3,17 @@
 namespace daftar::catalog {
 
 InForce::InForce(const config::ServerConfig& config)
-    : at_start_(config.broker),
-      values_(Values{std::make_shared<config::BrokerConfig>(config.broker),
-                     std::make_shared<config::Layers>(config::Layers{.at_start = config.settings})}) {}
+    : values_(Values{.broker = std::make_shared<config::BrokerConfig>(config.broker),
+                     .layers = std::make_shared<config::Layers>()}) {
+  start_from(config);
+}
+
+void InForce::start_from(const config::ServerConfig& config) {
+  const auto values = values_.lock();
+  values->at_start = std::make_shared<config::BrokerConfig>(config.broker);
+  values->layers = std::make_shared<config::Layers>(
+      config::Layers{config.settings, values->layers->cluster, values->layers->node});
+}
 
 config::GroupConfig InForce::group(std::string_view name) const {
   const auto values = values_.lock();
@@ -14,12 +22,12 @@ config::GroupConfig InForce::group(std::string_view name) const {
 }
 
 void InForce::follow_broker(const State& state) {
-  Values fresh;
+  Values fresh{at_start()};
   fresh.layers = std::make_shared<config::Layers>(
       config::Layers{.at_start = layers()->at_start,
                      .cluster = state.broker_overrides(""),
-                     .node = state.broker_overrides(std::to_string(at_start_.node_id))});
-  fresh.broker = std::make_shared<config::BrokerConfig>(config::resolve_live(at_start_, *fresh.layers));
+                     .node = state.broker_overrides(std::to_string(fresh.at_start->node_id))});
+  fresh.broker = std::make_shared<config::BrokerConfig>(config::resolve_live(*fresh.at_start, *fresh.layers));
   for (const auto& [name, overrides] : state.groups()) {
     fresh.groups.emplace(name, config::resolve_group(*fresh.broker, overrides));
   }

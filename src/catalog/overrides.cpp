@@ -33,17 +33,14 @@ Result<> report(std::string_view owner, const Outcome& outcome, config::FindSett
 }  // namespace
 
 Result<> Catalog::alter_broker(config::Reach reach, const config::Alteration& alteration, Mode mode) {
-  const std::string name = reach == config::Reach::kNode ? std::to_string(in_force_.at_start().node_id) : "";
+  const std::string name = reach == config::Reach::kNode ? std::to_string(broker_config()->node_id) : "";
   const auto decide = [&](const State& state) {
     Outcome outcome{state.broker_overrides(name),
-                    plan_broker_overrides(in_force_.at_start(), *broker_layers(), reach, alteration)};
+                    plan_broker_overrides(*in_force_.at_start(), *broker_layers(), reach, alteration)};
     return store_if_changed<BrokerOverrides>(name, std::move(outcome), mode);
   };
   const auto then = [&](const State& state, const Outcome& outcome) {
-    if (!outcome.stored) return;
-    const config::TopicConfig old_defaults = broker_config()->topic_defaults;
-    in_force_.follow_broker(state);
-    if (broker_config()->topic_defaults != old_defaults) serve_all(state);
+    if (outcome.stored) follow_broker(state);
   };
   return report(name.empty() ? "all brokers" : fmt::format("broker {}", name),
                 runtime_.write(decide, then).reply, config::find_broker_setting);

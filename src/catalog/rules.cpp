@@ -117,6 +117,18 @@ Result<TopicEntry> plan_declaration(const config::BrokerConfig& broker, TopicEnt
   return with_overrides(broker, std::move(topic), overrides);
 }
 
+Result<TopicEntry> plan_declared(const State& state, const config::BrokerConfig& broker,
+                                 const config::DeclaredTopic& declared, Random& random) {
+  const TopicEntry* found = state.find(declared.name);
+  if (found == nullptr) {
+    const std::int32_t partitions = declared.partitions.value_or(broker.num_partitions);
+    return plan_creation(state, broker, {declared.name, random.uuid(), partitions, declared.config});
+  }
+  Result<TopicEntry> configured = plan_declaration(broker, *found, declared.config);
+  if (!configured || declared.partitions.value_or(0) <= found->partitions) return configured;
+  return plan_growth(state, broker, *configured, *declared.partitions);
+}
+
 Result<config::Properties> plan_broker_overrides(const config::BrokerConfig& at_start, config::Layers layers,
                                                  config::Reach reach, const config::Alteration& alteration) {
   config::Properties& layer = reach == config::Reach::kNode ? layers.node : layers.cluster;

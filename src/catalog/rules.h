@@ -23,6 +23,9 @@ Result<TopicEntry> plan_alteration(const State& state, const config::BrokerConfi
 // Lays the declared overrides over those that the topic has, and drops any of those that cannot stay.
 Result<TopicEntry> plan_declaration(const config::BrokerConfig& broker, TopicEntry topic,
                                     const config::Properties& declared);
+// Creates the topic, or brings it up to its declaration.
+Result<TopicEntry> plan_declared(const State& state, const config::BrokerConfig& broker,
+                                 const config::DeclaredTopic& declared, Random& random);
 
 // The layer of that reach as it would then be stored.
 Result<config::Properties> plan_broker_overrides(const config::BrokerConfig& at_start, config::Layers layers,

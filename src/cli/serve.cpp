@@ -12,7 +12,7 @@ int serve(const config::Sources& sources) {
   if (loaded.errors.empty()) logging::set_level(loaded.config.broker.log_level);
   for (const config::Note& warning : loaded.warnings) logging::warn("{}", to_string(warning));
   for (const config::Note& error : loaded.errors) logging::error("{}", to_string(error));
-  return loaded.errors.empty() ? server::serve(loaded.config) : EXIT_FAILURE;
+  return loaded.errors.empty() ? server::serve(sources, loaded.config) : EXIT_FAILURE;
 }
 
 }  // namespace daftar::cli

@@ -15,6 +15,7 @@
 #include "daftar/storage/posix_file_system.h"
 #include "daftar/storage/store.h"
 #include "host.h"
+#include "reload.h"
 
 namespace daftar::server {
 namespace {
@@ -73,11 +74,12 @@ class Executors {
 };
 
 // Blocked in every thread and taken with sigwait, which also works as PID 1, where no default action does.
-sigset_t block_stop_signals() {
+sigset_t block_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);  // A closed log pipe is no reason to die.
   return signals;
@@ -98,7 +100,12 @@ class Server {
 
   ~Server() { executors_.stop(); }
 
-  // Returns when what starting changed, such as the declared topics, is durable.
+  // All that a reload changes.
+  void follow(Reloader& reloader) {
+    reloader.add([this](const auto&, const config::ServerConfig& next) { return broker_->prepare(next); });
+  }
+
+  // Returns when what starting or reloading changed, such as the declared topics, is durable.
   void await_ready() {
     broker::Services& services = broker_->services();
     const auto ready = std::make_shared<std::promise<void>>();
@@ -132,16 +139,22 @@ class Server {
 
 }  // namespace
 
-int serve(const config::ServerConfig& config) {
+int serve(const config::Sources& sources, const config::ServerConfig& config) {
   logging::set_level(config.broker.log_level);
-  const sigset_t stop_signals = block_stop_signals();
+  const sigset_t signals = block_signals();
   try {
     Server server{config};
+    Reloader reloader{sources, config};
+    server.follow(reloader);
     server.await_ready();
     Buffer::release_spares();
     logging::info("daftar {} is ready, with its data in {}", DAFTAR_VERSION, config.data_dir);
     int signal = 0;
-    sigwait(&stop_signals, &signal);
+    while (sigwait(&signals, &signal) == 0 && signal == SIGHUP) {
+      if (!reloader.reload()) continue;
+      server.await_ready();
+      logging::info("reloaded {}", *sources.file);
+    }
     logging::info("stopping on {}", signal == SIGTERM ? "SIGTERM" : "SIGINT");
     server.stop();
   } catch (const storage::CannotOpen& error) {

@@ -20,6 +20,10 @@ class Broker {
 
   Services& services();
 
+  // Checks that the running broker can take another configuration, and gives the step that makes it do so,
+  // which `config` must outlive. Throws std::runtime_error, with one line for the operator, if it cannot.
+  Task prepare(const config::ServerConfig& config);
+
  private:
   struct Parts;
   std::unique_ptr<Parts> parts_;

@@ -66,6 +66,11 @@ class Catalog {
   Result<> alter_broker(config::Reach reach, const config::Alteration& alteration, Mode mode = Mode::kApply);
   Result<> alter_group(std::string_view name, const config::Alteration& alteration, Mode mode = Mode::kApply);
 
+  // Whether the file's new settings and declarations can stand beside what is here.
+  Result<> check_reload(const config::ServerConfig& config) const;
+  // Takes them as a start would. The settings that are read only at the start must be unchanged.
+  void reload(const config::ServerConfig& config);
+
   config::Properties group_overrides(std::string_view name) const;
   std::vector<std::string> configured_groups() const;
 
@@ -76,9 +81,11 @@ class Catalog {
   Result<TopicEntry> erase(const Plan& plan);
   void serve(const TopicEntry& topic);
   void serve_all(const State& state);
+  void follow_broker(const State& state);
 
   void resume();
   void keep_internal_topic(std::string_view name, std::int32_t partitions, std::int64_t segment_bytes);
+  void declare_all(const config::ServerConfig& config);
   void declare(const config::DeclaredTopic& declared);
   void declare(const config::DeclaredGroup& declared);
 

@@ -16,23 +16,26 @@ class InForce {
  public:
   explicit InForce(const config::ServerConfig& config);
 
-  const config::BrokerConfig& at_start() const { return at_start_; }
+  // Without what clients have set.
+  std::shared_ptr<const config::BrokerConfig> at_start() const { return values_.lock()->at_start; }
   std::shared_ptr<const config::BrokerConfig> broker() const { return values_.lock()->broker; }
   std::shared_ptr<const config::Layers> layers() const { return values_.lock()->layers; }
   config::GroupConfig group(std::string_view name) const;
 
+  // Takes other settings from the file, which count from the next `follow_broker`.
+  void start_from(const config::ServerConfig& config);
   // These are called under the catalog's lock, once the state has changed.
   void follow_broker(const State& state);
   void follow_group(const GroupOverrides& group);
 
  private:
   struct Values {
+    std::shared_ptr<const config::BrokerConfig> at_start;
     std::shared_ptr<const config::BrokerConfig> broker;
     std::shared_ptr<const config::Layers> layers;
     std::map<std::string, config::GroupConfig, std::less<>> groups;  // Those with overrides.
   };
 
-  const config::BrokerConfig at_start_;
   Guarded<Values> values_;
 };
 

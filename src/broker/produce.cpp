@@ -1,7 +1,10 @@
+#include "daftar/base/log.h"
+#include "daftar/base/log_limit.h"
 #include "daftar/broker/services.h"
+#include "daftar/config/text.h"
 #include "daftar/partition/partition.h"
+#include "daftar/partition/produce_rules.h"
 #include "daftar/partition/topics.h"
-#include "daftar/record/check.h"
 #include "daftar/storage/store.h"
 #include "daftar/txn/coordinator.h"
 #include "record_handlers.h"
@@ -21,42 +24,6 @@ constexpr std::int16_t kStorageErrorFrom = 4;
 constexpr std::int16_t kAbortableFrom = 11;
 constexpr std::int16_t kJoinsTransactionFrom = 12;
 
-record::ProduceRules rules_for(const config::TopicConfig& config, std::int16_t version, Timestamp now) {
-  record::ProduceRules rules{
-      .max_batch_bytes = static_cast<std::size_t>(config.max_message_bytes),
-      .max_inflated_bytes = static_cast<std::size_t>(config.max_decompressed_message_bytes),
-      .require_keys = config.cleanup_policy.compact,
-      .allow_zstd = version >= kZstdFrom,
-      .now = now,
-      .log_append_time = config.message_timestamp_type == config::TimestampType::kLogAppendTime,
-      .before_max_ms = config.message_timestamp_before_max_ms,
-      .after_max_ms = config.message_timestamp_after_max_ms};
-  const auto recompress = [&](record::Codec codec, std::int64_t level = 0) {
-    rules.target_codec = codec;
-    rules.level = static_cast<int>(level);
-  };
-  switch (config.compression_type) {
-    case config::Compression::kProducer:
-      break;
-    case config::Compression::kUncompressed:
-      recompress(record::Codec::kNone);
-      break;
-    case config::Compression::kGzip:
-      recompress(record::Codec::kGzip, config.compression_gzip_level);
-      break;
-    case config::Compression::kSnappy:
-      recompress(record::Codec::kSnappy);
-      break;
-    case config::Compression::kLz4:
-      recompress(record::Codec::kLz4, config.compression_lz4_level);
-      break;
-    case config::Compression::kZstd:
-      recompress(record::Codec::kZstd, config.compression_zstd_level);
-      break;
-  }
-  return rules;
-}
-
 std::optional<record::Batch> unchecked(const ProduceRequest::Partition& data) {
   if (!data.records || data.records->bytes.size() < record::BatchHeader::kSize) return std::nullopt;
   return record::Batch::view(data.records->bytes);
@@ -68,7 +35,8 @@ class TopicWriter {
   TopicWriter(Call& call, const ProduceRequest& request, const ProduceRequest::Topic& named, Timestamp now)
       : call_(call), request_(request), by_id_(call.version >= ProduceRequest::kTopicIdsFrom) {
     topic_ = by_id_ ? call.services.topics.find(named.topic_id) : call.services.topics.find(named.name);
-    if (topic_) rules_ = rules_for(topic_->config, call.version, now);
+    if (topic_) rules_ = partition::produce_rules(topic_->config, now);
+    rules_.allow_zstd = call.version >= kZstdFrom;
   }
 
   // Adds the partitions that get a transactional batch, and notes whose it is.
@@ -94,6 +62,7 @@ class TopicWriter {
       const bool too_new =
           appended.error().code == ErrorCode::kKafkaStorageError && call_.version < kStorageErrorFrom;
       answer.error = too_new ? ErrorCode::kNotLeaderOrFollower : appended.error().code;
+      if (!faults.empty()) log_refusal(data.index, appended.error());
       answer.error_message = std::move(appended.error().message);
       for (auto& fault : faults) answer.record_errors.push_back({fault.index, std::move(fault.message)});
     }
@@ -101,6 +70,14 @@ class TopicWriter {
   }
 
  private:
+  // Most clients show only the error's code, which does not say what is wrong with which record.
+  void log_refusal(std::int32_t index, const Refusal& why) const {
+    static logging::Limit limit;
+    if (!limit.admits(call_.services.environment.clock.now())) return;
+    logging::warn("refused a batch for {}-{} from client {} at {}: {}", topic_->name, index,
+                  config::quote(call_.client_id), call_.peer.address, why.message);
+  }
+
   Result<partition::Partition*> target(std::int32_t index) const {
     if (call_.version < ProduceRequest::kOldestServed) {
       return refuse(ErrorCode::kUnsupportedVersion, "message formats older than Kafka 0.11's are not served");

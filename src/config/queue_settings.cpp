@@ -7,7 +7,7 @@
 namespace daftar::config {
 namespace {
 
-constexpr std::int64_t kYear = Millis{std::chrono::days{366}}.count();
+constexpr std::int64_t kYear = Millis{std::chrono::days{365}}.count();
 constexpr std::size_t kLongestPrefix = 100;
 
 bool may_take_dead_letters(std::string_view name) {

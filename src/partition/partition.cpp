@@ -221,4 +221,12 @@ std::uint64_t Partition::size_in_bytes() const {
   return size;
 }
 
+Timestamp Partition::latest_arrival_near(Offset offset) const {
+  const Log::Lock state = log_->lock();
+  const auto segment =
+      std::ranges::upper_bound(state->segments, offset, {}, [](const auto& each) { return each->info.end; });
+  return segment == state->segments.end() ? log_->context().environment.clock.wall()
+                                          : (*segment)->info.appended_at;
+}
+
 }  // namespace daftar::partition

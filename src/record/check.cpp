@@ -4,6 +4,7 @@
 
 #include "codec.h"
 #include "daftar/record/records.h"
+#include "daftar/record/schedule.h"
 #include "layout.h"
 
 // Where a batch breaks several rules, the order of the checks gives the error that Kafka gives.
@@ -107,6 +108,12 @@ class Faults {
   throw Malformed(fmt::format("record {} has the offset delta {}", index, delta));
 }
 
+[[gnu::noinline]] void check_schedule(std::int32_t index, ByteView headers, Faults& faults) {
+  if (const Result<Schedule> schedule = read_schedule(headers); !schedule) {
+    faults.add(index, kInvalidRecord, [&] { return schedule.error().message; });
+  }
+}
+
 // Returns the latest of the records' own times.
 Timestamp walk(const BatchHeader& header, ByteView plain, const ProduceRules& rules, Faults& faults) {
   const TimeWindow window{rules};
@@ -130,6 +137,8 @@ Timestamp walk(const BatchHeader& header, ByteView plain, const ProduceRules& ru
       faults.add(index, kInvalidTimestamp, [time, window] {
         return fmt::format("the timestamp {} is not within [{}, {}]", time, window.earliest, window.latest);
       });
+    } else if (!record.headers.empty()) {
+      check_schedule(index, record.headers, faults);
     }
   }
   cursor.expect_end();

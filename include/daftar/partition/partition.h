@@ -98,6 +98,8 @@ class Partition {
 
   std::vector<std::pair<ProducerId, Producer>> producers(Ticket& ticket) const;
   std::uint64_t size_in_bytes() const;
+  // By the broker's clock, no record up to this offset came later.
+  Timestamp latest_arrival_near(Offset offset) const;
 
   // For bytes that go to a client. `fetch` cannot count them, since its caller may drop what it read.
   void count_served(std::size_t bytes) { bytes_out_.fetch_add(bytes, std::memory_order_relaxed); }

@@ -28,6 +28,8 @@ class RecordReader {
   // In a LogAppendTime batch, every record has the batch's max timestamp.
   std::optional<Record> next();
 
+  std::size_t inflated_capacity() const { return inflated_.capacity(); }
+
  private:
   BatchHeader header_;
   Buffer inflated_;

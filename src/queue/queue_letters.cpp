@@ -1,0 +1,145 @@
+#include <algorithm>
+
+#include "daftar/base/log.h"
+#include "dead_letter.h"
+#include "intake.h"
+#include "queue.h"
+
+// What becomes of a queue's dead letters. A redriven job takes its old offset again, and its record is read
+// from the letter, so no topic is written and no other group can see it.
+namespace daftar::queue {
+namespace {
+
+using storage::Wait;
+
+constexpr std::size_t kPageBytes = 256 * kKiB;
+
+}  // namespace
+
+// Forgets the letters that have been deleted, and answers with how many others are not done with.
+std::int64_t Queue::follow_letters() {
+  std::int64_t count = 0;
+  for (auto book = books_.begin(); book != books_.end();) {
+    const partition::TopicPtr topic = common_.outside.topics.find(book->first.topic);
+    const auto marks =
+        topic ? topic->find(book->first.partition)->watermarks() : refuse(ErrorCode::kUnknownTopicId, "");
+    if (marks) {
+      book->second.follow_log_start(marks->start, changes_);
+      count += book++->second.count();
+    } else {
+      book->second.erase_stored(changes_);
+      book = books_.erase(book);
+    }
+  }
+  return count;
+}
+
+replay::Held<std::int64_t> Queue::redrive() {
+  std::int64_t count = 0;
+  {
+    const Lock lock{mutex_};
+    count = follow_letters();
+    for (auto& [id, book] : books_) book.ask_for_all(changes_);
+    plan_redrives();
+  }
+  logging::info("redriving {} dead letter(s) of {}", count, title());
+  return {count, settle()};
+}
+
+// The records themselves go too, as far as nobody else's lie before them.
+replay::Held<std::int64_t> Queue::purge() {
+  const Lock lock{mutex_};
+  const std::int64_t count = follow_letters();
+  for (auto& [id, book] : books_) {
+    book.done_before(book.end(), changes_);
+    const partition::TopicPtr topic = common_.outside.topics.find(id.topic);
+    if (!topic) continue;
+    partition::Partition& letters = *topic->find(id.partition);
+    if (const auto marks = letters.watermarks()) {
+      std::ignore = letters.trim(
+          first_letter_in_use(id, std::min(book.end_of_run_at(marks->start), marks->high)), ticket_);
+    }
+  }
+  logging::info("purged {} dead letter(s) of {}", count, title());
+  return {count, save()};
+}
+
+Offset Queue::first_letter_in_use(const PartitionId& partition, Offset otherwise) {
+  const auto book = books_.find(partition);
+  if (book == books_.end()) return otherwise;
+  Offset first = otherwise;
+  if (const auto asked = book->second.asked()) first = std::min(first, asked->begin);
+  for (const auto& [id, lane] : lanes_.all()) {
+    for (const auto& [offset, letter] : lane->backlog.jobs().letters()) {
+      if (letter.partition == partition) first = std::min(first, letter.offset);
+    }
+  }
+  return first;
+}
+
+void Queue::plan_redrives() {
+  follow_letters();
+  for (auto& [id, book] : books_) {
+    const std::optional<LetterBook::Run> run = book.asked();
+    if (!run || std::exchange(book.redriving, true)) continue;
+    add_chore([this, partition = id, run](Wait wait) { return redrive_next(partition, *run, wait); });
+  }
+}
+
+bool Queue::redrive_next(const PartitionId& partition, LetterBook::Run run, Wait wait) {
+  const partition::TopicPtr topic = common_.outside.topics.find(partition.topic);
+  std::optional<Result<PagePtr>> page = refuse(ErrorCode::kUnknownTopicId, "the topic has been deleted");
+  if (topic)
+    page =
+        common_.pages.at(*topic->find(partition.partition), {.offset = run.begin, .bytes = kPageBytes}, wait);
+  if (!page) return false;
+
+  const Lock lock{mutex_};
+  end_chore();
+  const auto resume = [this, partition] {
+    if (const auto book = books_.find(partition); book != books_.end()) book->second.redriving = false;
+    plan_redrives();
+  };
+  const auto book = books_.find(partition);
+  const auto asked = book == books_.end() ? std::nullopt : book->second.asked();
+  if (asked && asked->begin == run.begin) {
+    // A letter that was only just written cannot be read until it is committed.
+    if (!*page || (**page)->end == run.begin) {
+      rest(resume);
+      return true;
+    }
+    run.end = std::min(run.end, (**page)->end);
+    revive(***page, partition, run);
+    book->second.done_before(run.end, changes_);
+  }
+  resume();
+  tend(now());  // The jobs are stored in the same append as the cursor.
+  return true;
+}
+
+void Queue::revive(const Page& page, const PartitionId& partition, LetterBook::Run run) {
+  const Timestamp time = now().wall;
+  std::int64_t homeless = 0;
+  for (const Page::Line& letter : page.lines_from(run.begin)) {
+    if (letter.record.offset >= run.end) break;
+    const Origin origin = origin_of(letter.record);
+    const partition::TopicPtr source = common_.outside.topics.find(origin.topic);
+    const LanePtr lane = source ? lanes_.find({source->id, origin.partition}) : nullptr;
+    if (!lane) {
+      ++homeless;
+      continue;
+    }
+    Job job = job_of(letter, time);
+    job.offset = origin.offset;
+    job.born = time;
+    job.ends_batch = true;
+    lane->backlog.revive(job, {partition, letter.record.offset}, time);
+    lanes_.stir(lane);
+  }
+  if (homeless > 0)
+    logging::warn(
+        "{} dead letter(s) of {} stay where they are: it no longer reads the topic that they came from",
+        homeless, title());
+}
+
+}  // namespace daftar::queue

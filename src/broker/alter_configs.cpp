@@ -4,6 +4,7 @@
 #include "admin_handlers.h"
 #include "admin_rules.h"
 #include "daftar/broker/services.h"
+#include "daftar/queue/queues.h"
 #include "daftar/storage/store.h"
 #include "disk_limit.h"
 #include "group_actions.h"
@@ -52,7 +53,7 @@ Result<> alter(Call& call, ConfigResourceType type, std::string_view name,
     case ConfigResourceType::kGroup:
       if (auto acted = act_on_group(call, name, alteration, mode == catalog::Mode::kValidateOnly))
         return *acted;
-      return catalog.alter_group(name, alteration, mode);
+      return catalog.alter_group(name, alteration, mode).map([&] { call.services.queues.settle(name); });
     case ConfigResourceType::kBroker:
       if (name.empty()) return catalog.alter_broker(config::Reach::kCluster, alteration, mode);
       return check_node(catalog, name).and_then([&] {

@@ -6,6 +6,7 @@
 #include "daftar/catalog/catalog.h"
 #include "daftar/group/coordinator.h"
 #include "daftar/partition/manager.h"
+#include "daftar/queue/queues.h"
 #include "daftar/replay/partition_log.h"
 #include "daftar/storage/store.h"
 #include "daftar/txn/coordinator.h"
@@ -16,16 +17,19 @@
 namespace daftar::broker {
 namespace {
 
-// The catalog's own topic cannot be in the catalog, so it has a fixed id and settings.
-partition::TopicPtr open_catalog_topic(partition::PartitionManager& partitions) {
-  partition::Topic topic{.name = "__daftar_catalog",
-                         .id = catalog::kCatalogTopicId,
-                         .config = config::default_broker_config().topic_defaults};
+// A topic for the broker's own state that is in no catalog, so it has a fixed id and settings.
+partition::TopicPtr open_hidden_topic(partition::PartitionManager& partitions, std::string_view name,
+                                      const TopicId& id, std::size_t segment_bytes) {
+  partition::Topic topic{std::string{name}, id, config::default_broker_config().topic_defaults};
   topic.config.cleanup_policy = {.compact = true};
-  topic.config.segment_bytes = kMiB;
-  topic.config.delete_retention_ms = 0;  // Nobody reads it but the catalog, which starts from the beginning.
+  topic.config.segment_bytes = static_cast<std::int64_t>(segment_bytes);
+  topic.config.delete_retention_ms = 0;  // Its only reader starts from the beginning.
   topic.partitions.push_back(partitions.open(topic.name, topic.id, 0));
   return std::make_shared<partition::Topic>(std::move(topic));
+}
+
+std::unique_ptr<replay::StateLog> log_in(const partition::TopicPtr& hidden, const Clock& clock) {
+  return std::make_unique<replay::PartitionLog>([hidden] { return hidden; }, 0, clock);
 }
 
 std::vector<std::unique_ptr<replay::StateLog>> state_logs(const partition::Topics& topics,
@@ -59,11 +63,9 @@ struct Broker::Parts {
               partition::PartitionManager::make_derived),
         starting(std::in_place, store.journal()),
         partitions(store, config.broker.node_id, [this](const std::string& name) { topic_grew(name); }),
-        catalog_topic(open_catalog_topic(partitions)),
-        catalog(
-            config, environment,
-            std::make_unique<replay::PartitionLog>([this] { return catalog_topic; }, 0, environment.clock),
-            partitions),
+        catalog_topic(open_hidden_topic(partitions, "__daftar_catalog", catalog::kCatalogTopicId, kMiB)),
+        queue_topic(open_hidden_topic(partitions, queue::kStateTopic, queue::kStateTopicId, 4 * kMiB)),
+        catalog(config, environment, log_in(catalog_topic, environment.clock), partitions),
         groups(
             environment, [this] { return catalog.broker_config(); }, partitions,
             state_logs(partitions, partition::kOffsetsTopic, environment.clock),
@@ -79,29 +81,33 @@ struct Broker::Parts {
                             std::ignore = write_marker(services, where, marker);
                           }},
                      state_logs(partitions, partition::kTransactionsTopic, environment.clock)),
-        services{environment, store,        partitions, catalog,
-                 groups,      transactions, lag,        absolute_directory(config.data_dir)},
-        sweeper(services, catalog_topic, hold_sources()) {
+        queues({environment, store, partitions, catalog}, log_in(queue_topic, environment.clock),
+               config.routes),
+        services{environment, store,  partitions,
+                 catalog,     groups, transactions,
+                 queues,      lag,    absolute_directory(config.data_dir)},
+        sweeper(services, {catalog_topic, queue_topic}) {
     follow_disk_limit(services);
     starting.reset();
   }
 
-  // All that retention waits for.
-  std::vector<HoldSource> hold_sources() {
-    return {[this](partition::Holds& holds) { add_consumer_holds(services, holds); }};
-  }
-
   void topic_grew(const std::string& name) {
-    if (!starting) services.environment.timers.post([this, name] { groups.topic_grew(name); });
+    if (!starting)
+      services.environment.timers.post([this, name] {
+        queues.topic_grew(name);
+        groups.topic_grew(name);
+      });
   }
 
   storage::Store store;
   std::optional<storage::Journal::Together> starting;  // All that starting changes is one round.
   partition::PartitionManager partitions;
   partition::TopicPtr catalog_topic;
+  partition::TopicPtr queue_topic;
   catalog::Catalog catalog;
   group::Coordinator groups;
   txn::Coordinator transactions;
+  queue::Queues queues;
   Lag lag{services};
   Services services;
   Sweeper sweeper;

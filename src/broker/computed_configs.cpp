@@ -19,6 +19,7 @@ struct Computed {
 
 constexpr auto kComputed = std::to_array<Computed>({
     {"daftar.lag", lag_as_json},
+    {"daftar.queue.status", queue_status_as_json},
 });
 
 // A few bytes of request can ask for megabytes of reply, any number of times.

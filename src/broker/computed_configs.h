@@ -17,5 +17,6 @@ void reply_with_computed_configs(Call& call, const protocol::DescribeConfigsRequ
 
 // Each runs on a worker, and gives ASCII, so that it can be cut anywhere.
 replay::Held<std::string> lag_as_json(Services& services, std::string_view group);
+replay::Held<std::string> queue_status_as_json(Services& services, std::string_view group);
 
 }  // namespace daftar::broker

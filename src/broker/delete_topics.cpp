@@ -4,6 +4,7 @@
 #include "admin_rules.h"
 #include "daftar/broker/services.h"
 #include "daftar/group/coordinator.h"
+#include "daftar/queue/queues.h"
 #include "daftar/storage/store.h"
 
 namespace daftar::broker {
@@ -59,7 +60,7 @@ std::vector<Entry> screen(const partition::Topics& topics, std::vector<Entry> as
   return entries;
 }
 
-// The topic, its records and its committed offsets go in one round.
+// The topic, its records, and what groups and queues knew of it go in one round.
 Entry erase(Call& call, const Entry& entry) {
   Services& services = call.services;
   const auto together = services.store.together();
@@ -67,6 +68,7 @@ Entry erase(Call& call, const Entry& entry) {
       entry.name ? services.catalog.delete_topic(*entry.name) : services.catalog.delete_topic(entry.topic_id);
   if (!deleted) return refused(entry, deleted.error());
   call.hold_until(services.groups.topic_deleted(deleted->name));
+  call.hold_until(services.queues.topic_deleted(deleted->id));
   return {deleted->name, deleted->id};
 }
 

@@ -11,6 +11,7 @@
 #include "full_volume.h"
 #include "group_handlers.h"
 #include "record_handlers.h"
+#include "share_handlers.h"
 #include "transaction_handlers.h"
 
 namespace daftar::broker {
@@ -116,7 +117,12 @@ using Served = Table<ProduceRequest,                      //
                      ListConfigResourcesRequest,          //
                      DescribeTopicPartitionsRequest,      //
                      ShareGroupHeartbeatRequest,          //
-                     ShareGroupDescribeRequest>;
+                     ShareGroupDescribeRequest,           //
+                     ShareFetchRequest,                   //
+                     ShareAcknowledgeRequest,             //
+                     DescribeShareGroupOffsetsRequest,    //
+                     AlterShareGroupOffsetsRequest,       //
+                     DeleteShareGroupOffsetsRequest>;
 
 // Answered in the oldest layout, which every client can read, so that it can try again with a version it
 // sees.

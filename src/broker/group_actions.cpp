@@ -16,6 +16,8 @@ struct Acting {
 
 constexpr auto kActing = std::to_array<Acting>({
     {"daftar.seek", seek_group},
+    {"daftar.redrive", redrive_queue},
+    {"daftar.purge", purge_queue},
 });
 
 // Some clients send configs in no particular order, so the pieces go by their names.

@@ -23,5 +23,7 @@ std::optional<Result<>> act_on_group(Call& call, std::string_view group, const c
 
 // Each runs on the event loop, and holds the call until what it did is durable.
 Result<> seek_group(const Action& action);
+Result<> redrive_queue(const Action& action);
+Result<> purge_queue(const Action& action);
 
 }  // namespace daftar::broker

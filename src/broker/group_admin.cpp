@@ -1,5 +1,7 @@
 #include "daftar/broker/services.h"
 #include "daftar/group/coordinator.h"
+#include "daftar/queue/queues.h"
+#include "daftar/storage/store.h"
 #include "group_handlers.h"
 
 namespace daftar::broker {
@@ -40,7 +42,13 @@ protocol::ShareGroupDescribeResponse handle(Call& call, const protocol::ShareGro
 }
 
 protocol::DeleteGroupsResponse handle(Call& call, const protocol::DeleteGroupsRequest& request) {
-  return call.take(call.services.groups.delete_groups(request));
+  const auto together = call.services.store.together();
+  protocol::DeleteGroupsResponse response = call.take(call.services.groups.delete_groups(request));
+  for (const auto& result : response.results) {
+    if (result.error == ErrorCode::kNone)
+      call.hold_until(call.services.queues.group_deleted(result.group_id));
+  }
+  return response;
 }
 
 }  // namespace daftar::broker

@@ -8,7 +8,9 @@
 #include "daftar/config/text.h"
 #include "daftar/group/coordinator.h"
 #include "daftar/partition/backlog.h"
+#include "daftar/partition/holds.h"
 #include "daftar/partition/upkeep.h"
+#include "daftar/queue/queues.h"
 
 namespace daftar::broker {
 namespace {
@@ -36,10 +38,22 @@ void hold_topic(const partition::Topic& topic, const Progress& progress, partiti
     holds.add(topic.id, static_cast<std::int32_t>(index), std::max(needed[index], Offset{0}));
 }
 
+// Of the consumer groups with `daftar.retention.hold`.
+partition::Holds consumer_holds(const Services& services) {
+  partition::Holds holds;
+  for (const std::string& group : services.catalog.configured_groups()) {
+    if (!services.catalog.group_config(group).retention_hold.value_or(false)) continue;
+    const Progress progress = services.groups.progress(group).reply;
+    for (const partition::TopicPtr& topic : services.groups.topics_read_by(group))
+      hold_topic(*topic, progress, holds);
+  }
+  return holds;
+}
+
 class Pass {
  public:
-  Pass(const Services& services, const partition::Holds& holds)
-      : services_(services), holds_(holds), now_(services.environment.clock.wall()) {}
+  explicit Pass(const Services& services)
+      : services_(services), holds_(consumer_holds(services)), now_(services.environment.clock.wall()) {}
 
   void sweep(const partition::TopicPtr& topic, std::int32_t index) {
     Partition& partition = *topic->find(index);
@@ -60,10 +74,13 @@ class Pass {
 
   std::optional<Offset> next_start(const partition::Topic& topic, std::int32_t index) const {
     const Partition& partition = *topic.find(index);
-    const std::optional<Offset> start = partition::retention_due(partition, topic.config, now_, std::nullopt);
-    const std::optional<Offset> hold = holds_.of(topic.id, index);
-    if (!start || !hold || *start <= *hold) return start;
-    return partition::retention_due(partition, topic.config, now_, first_unread(partition, *hold));
+    const auto due = [&](std::optional<Offset> hold) {
+      return partition::retention_due(partition, topic.config, now_, hold);
+    };
+    std::optional<Offset> start = due(std::nullopt);
+    if (const std::optional<Offset> hold = holds_.of(topic.id, index); start && hold && *hold < *start)
+      start = due(first_unread(partition, *hold));
+    return start ? due(services_.queues.hold({topic.id, index}, *start)) : start;
   }
 
   void count_losses(const partition::TopicPtr& topic, std::int32_t index, Offset start) {
@@ -94,7 +111,7 @@ class Pass {
   }
 
   const Services& services_;
-  const partition::Holds& holds_;
+  const partition::Holds holds_;
   const Timestamp now_;
   std::vector<Progress> progress_;
   std::optional<Readers> readers_;  // Points into `progress_`.
@@ -103,19 +120,9 @@ class Pass {
 
 }  // namespace
 
-void add_consumer_holds(const Services& services, partition::Holds& holds) {
-  for (const std::string& group : services.catalog.configured_groups()) {
-    if (!services.catalog.group_config(group).retention_hold.value_or(false)) continue;
-    const Progress progress = services.groups.progress(group).reply;
-    for (const partition::TopicPtr& topic : services.groups.topics_read_by(group))
-      hold_topic(*topic, progress, holds);
-  }
-}
-
 std::vector<group::Loss> apply_retention(const Services& services,
-                                         std::span<const partition::TopicPtr> topics,
-                                         const partition::Holds& holds) {
-  Pass pass{services, holds};
+                                         std::span<const partition::TopicPtr> topics) {
+  Pass pass{services};
   for (const partition::TopicPtr& topic : topics) {
     for (std::int32_t index = 0; topic->find(index) != nullptr; ++index) pass.sweep(topic, index);
   }

@@ -1,6 +1,7 @@
 #include "daftar/broker/services.h"
 #include "daftar/catalog/catalog.h"
 #include "daftar/group/coordinator.h"
+#include "daftar/queue/queues.h"
 #include "group_handlers.h"
 
 namespace daftar::broker {
@@ -8,8 +9,16 @@ namespace daftar::broker {
 protocol::ShareGroupHeartbeatResponse handle(Call& call,
                                              const protocol::ShareGroupHeartbeatRequest& request) {
   const config::GroupConfig group_config = call.services.catalog.group_config(request.group_id);
-  return call.take(call.services.groups.share_heartbeat({call.version, call.client_id, call.peer.address},
-                                                        request, group_config));
+  protocol::ShareGroupHeartbeatResponse response = call.take(call.services.groups.share_heartbeat(
+      {call.version, call.client_id, call.peer.address}, request, group_config));
+  // A group's start is fixed before its member hears of a partition, so no job sent after that is skipped.
+  if (response.assignment) {
+    for (const auto& assigned : response.assignment->topic_partitions) {
+      if (const partition::TopicPtr topic = call.services.topics.find(assigned.topic_id))
+        call.hold_until(call.services.queues.open(request.group_id, *topic));
+    }
+  }
+  return response;
 }
 
 }  // namespace daftar::broker

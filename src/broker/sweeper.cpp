@@ -18,8 +18,8 @@ constexpr Millis kLongestRestStep{15'000};
 
 }  // namespace
 
-Sweeper::Sweeper(Services& services, partition::TopicPtr unlisted, std::vector<HoldSource> hold_sources)
-    : services_(services), unlisted_(std::move(unlisted)), hold_sources_(std::move(hold_sources)) {
+Sweeper::Sweeper(Services& services, std::vector<partition::TopicPtr> unlisted)
+    : services_(services), unlisted_(std::move(unlisted)) {
   const auto config = services_.catalog.broker_config();
   Executor& workers = services_.environment.workers;
   workers.post_after(std::min(config->log_retention_check_interval, kLongestFirstWait),
@@ -30,15 +30,13 @@ Sweeper::Sweeper(Services& services, partition::TopicPtr unlisted, std::vector<H
 
 std::vector<partition::TopicPtr> Sweeper::topics() const {
   std::vector<partition::TopicPtr> all = services_.topics.all();
-  all.push_back(unlisted_);
+  all.insert(all.end(), unlisted_.begin(), unlisted_.end());
   return all;
 }
 
 void Sweeper::apply_retention() {
   const auto config = services_.catalog.broker_config();
-  partition::Holds holds;
-  for (const HoldSource& source : hold_sources_) source(holds);
-  std::ranges::move(broker::apply_retention(services_, topics(), holds), std::back_inserter(uncounted_));
+  std::ranges::move(broker::apply_retention(services_, topics()), std::back_inserter(uncounted_));
   for (; !uncounted_.empty() && services_.store.has_room_for_state(); uncounted_.pop_back())
     services_.groups.count(uncounted_.back());
   services_.store.rest_if_idle();
@@ -86,8 +84,8 @@ void Sweeper::compact_next() {
     const Due next = due_.back();
     due_.pop_back();
     // Looked up again, since the topic may have been deleted or have stopped being compacted.
-    const partition::TopicPtr topic =
-        next.topic == unlisted_->id ? unlisted_ : services_.topics.find(next.topic);
+    const auto hidden = std::ranges::find(unlisted_, next.topic, &partition::Topic::id);
+    const partition::TopicPtr topic = hidden != unlisted_.end() ? *hidden : services_.topics.find(next.topic);
     if (!topic || !topic->config.cleanup_policy.compact) continue;
     partition::compact(topic->partitions[static_cast<std::size_t>(next.partition)], topic->config,
                        static_cast<std::size_t>(config->log_cleaner_dedupe_buffer_size),

@@ -13,8 +13,8 @@ namespace daftar::broker {
 // workers.
 class Sweeper {
  public:
-  // `unlisted` is swept too, though the topics do not show it.
-  Sweeper(Services& services, partition::TopicPtr unlisted, std::vector<HoldSource> hold_sources);
+  // `unlisted` are swept too, though the topics do not show them.
+  Sweeper(Services& services, std::vector<partition::TopicPtr> unlisted);
 
  private:
   struct Due {
@@ -30,8 +30,7 @@ class Sweeper {
   void compact_next();
 
   Services& services_;
-  partition::TopicPtr unlisted_;
-  std::vector<HoldSource> hold_sources_;
+  std::vector<partition::TopicPtr> unlisted_;
   std::vector<group::Loss> uncounted_;  // They wait here while the volume has no room for state.
   std::vector<Due> due_;                // One pass runs at a time, which bounds the memory of them all.
 };

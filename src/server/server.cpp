@@ -12,6 +12,7 @@
 #include "daftar/catalog/catalog.h"
 #include "daftar/group/coordinator.h"
 #include "daftar/net/listeners.h"
+#include "daftar/queue/queues.h"
 #include "daftar/storage/posix_file_system.h"
 #include "daftar/storage/store.h"
 #include "host.h"
@@ -115,6 +116,7 @@ class Server {
   }
 
   void stop() {
+    broker_->services().queues.stop();
     listeners_.drain();
     broker_->services().groups.stop();
     storage::Store& store = broker_->services().store;

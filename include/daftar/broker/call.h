@@ -11,6 +11,7 @@
 namespace daftar::broker {
 
 class Fetcher;
+class ShareSessions;
 struct Services;
 
 // What the broker knows of a connection.
@@ -21,6 +22,7 @@ struct Peer {
   std::uint16_t advertised_port = 0;
   Executor* loop = nullptr;          // The connection's event loop.
   std::shared_ptr<Fetcher> fetcher;  // Made by its first fetch.
+  std::shared_ptr<ShareSessions> share_sessions;
 };
 
 // One request, as its handler sees it. It lasts only until the handler returns.

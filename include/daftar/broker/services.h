@@ -13,6 +13,9 @@ class Coordinator;
 namespace daftar::partition {
 class Topics;
 }  // namespace daftar::partition
+namespace daftar::queue {
+class Queues;
+}
 namespace daftar::storage {
 class Store;
 }
@@ -32,6 +35,7 @@ struct Services {
   catalog::Catalog& catalog;  // Also the source of the broker's settings: `catalog.broker_config()`.
   group::Coordinator& groups;
   txn::Coordinator& transactions;
+  queue::Queues& queues;
   Lag& lag;
   std::string data_dir;  // An absolute path.
 };

@@ -60,6 +60,11 @@ SERVED = {
     "DescribeTopicPartitions": Served(75, 0, 0),
     "ShareGroupHeartbeat": Served(76, 1, 1),
     "ShareGroupDescribe": Served(77, 1, 1),
+    "ShareFetch": Served(78, 1, 2),
+    "ShareAcknowledge": Served(79, 1, 2),
+    "DescribeShareGroupOffsets": Served(90, 0, 1),
+    "AlterShareGroupOffsets": Served(91, 0, 0),
+    "DeleteShareGroupOffsets": Served(92, 0, 0),
 }
 
 # Kafka 4 dropped these, and older clients still send them.

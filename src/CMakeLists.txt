@@ -14,7 +14,7 @@ daftar_room(queue USES catalog protocol)
 daftar_room(broker USES queue txn PRIVATE nlohmann_json::nlohmann_json)
 daftar_room(net USES broker)
 daftar_room(server USES net)
-daftar_room(client USES protocol)
+daftar_room(client USES protocol security PRIVATE OpenSSL::SSL)
 daftar_room(cli USES client server PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 target_compile_definitions(daftar_base PUBLIC DAFTAR_VERSION="${PROJECT_VERSION}")

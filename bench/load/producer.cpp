@@ -1,8 +1,8 @@
 #include "producer.h"
 
+#include "daftar/client/events.h"
 #include "daftar/protocol/produce.h"
 #include "daftar/record/builder.h"
-#include "events.h"
 
 namespace daftar::load {
 namespace {
@@ -19,14 +19,14 @@ std::vector<Bytes> build_batches(ScratchTopic& topic, const ProduceShape& shape,
 
   const Timestamp now =
       std::chrono::duration_cast<Millis>(std::chrono::system_clock::now().time_since_epoch()).count();
-  Events events{static_cast<unsigned>(number)};
+  client::Events events{static_cast<unsigned>(number)};
   std::vector<Bytes> batches(static_cast<std::size_t>(shape.batches));
   for (Bytes& batch : batches) {
     record::BatchBuilder builder{{.attributes = raw(shape.codec),
                                   .producer = identity.producer_id,
                                   .producer_epoch = identity.producer_epoch}};
     for (std::int32_t i = 0; i < shape.records; ++i) {
-      const Event event = events.next(shape.record_bytes);
+      const client::Event event = events.next(shape.record_bytes);
       builder.add(now, event.key, event.value);
     }
     batch = builder.finish();

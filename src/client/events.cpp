@@ -1,4 +1,4 @@
-#include "events.h"
+#include "daftar/client/events.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "daftar/base/result.h"
 
-namespace daftar::load {
+namespace daftar::client {
 namespace {
 
 constexpr std::array kTypes{"created", "paid", "packed", "shipped", "refunded"};
@@ -54,4 +54,4 @@ Event Events::next(std::size_t size) {
   return event;
 }
 
-}  // namespace daftar::load
+}  // namespace daftar::client

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daftar/client/cluster.h"
+
+// What the members of a classic consumer group tell each other through their coordinator.
+namespace daftar::client {
+
+inline constexpr std::string_view kConsumerProtocol = "consumer";
+// By preference. The last is kafkajs's name for the second.
+inline constexpr std::array<std::string_view, 3> kAssignors{"range", "roundrobin", "RoundRobinAssigner"};
+
+// Version 0 is written, which is how every later one begins. Reading throws Malformed.
+Bytes encode_subscription(const std::vector<std::string>& topics);
+std::vector<std::string> decode_subscription(ByteView bytes);
+Bytes encode_assignment(const Partitions& partitions);
+Partitions decode_assignment(ByteView bytes);
+
+struct Subscribed {
+  std::int32_t partitions = 0;
+  std::vector<std::string> members;  // In order.
+};
+
+// Shares out each topic's partitions, by member id.
+std::map<std::string, Partitions> assign(std::string_view assignor,
+                                         const std::map<std::string, Subscribed>& topics);
+
+}  // namespace daftar::client

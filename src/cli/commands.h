@@ -1,26 +1,33 @@
 #pragma once
 
-#include <optional>
-#include <string>
+#include <vector>
 
+#include "command.h"
 #include "daftar/cli/cli.h"
 #include "daftar/config/load.h"
 
-// Each command answers with its exit status.
+// Each file describes the commands that it carries out.
 namespace daftar::cli {
 
-inline constexpr int kUsageError = 2;
+using Commands = std::vector<Command>;
+
+Commands serve_commands();
+Commands health_commands();
+Commands topic_commands();
+Commands topic_change_commands();
+Commands produce_commands();
+Commands consume_commands();
+Commands group_commands();
+Commands seek_commands();
+Commands queue_commands();
+Commands work_commands();
+Commands user_commands();
+Commands acl_commands();
+Commands bench_commands();
+Commands config_commands();
+Commands completion_commands();
 
 int serve(const config::Sources& sources);
-
 int check_config(const Invocation& invocation, const config::Sources& sources, bool json);
-
-struct HealthOptions {
-  std::optional<std::string> brokers;
-  std::string wait = "0s";
-  bool json = false;
-};
-
-int check_health(const Invocation& invocation, const HealthOptions& options);
 
 }  // namespace daftar::cli

@@ -60,10 +60,10 @@ Json json_of(const config::ServerConfig& config) {
 
 void print_json(std::ostream& out, const config::Loaded& loaded) {
   const bool valid = loaded.errors.empty();
-  print(out, {{"valid", valid},
-              {"errors", json_of(loaded.errors)},
-              {"warnings", json_of(loaded.warnings)},
-              {"config", valid ? json_of(loaded.config) : Json()}});
+  out << dump({{"valid", valid},
+               {"errors", json_of(loaded.errors)},
+               {"warnings", json_of(loaded.warnings)},
+               {"config", valid ? json_of(loaded.config) : Json()}});
 }
 
 void print_summary(std::ostream& out, const config::ServerConfig& config) {

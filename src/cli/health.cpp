@@ -1,123 +1,84 @@
-#include <algorithm>
-#include <cstdlib>
+#include <fmt/core.h>
+
 #include <thread>
 
 #include "commands.h"
-#include "daftar/client/connection.h"
+#include "context.h"
 #include "daftar/config/text.h"
-#include "daftar/config/units.h"
-#include "daftar/protocol/metadata.h"
-#include "json.h"
 
 namespace daftar::cli {
 namespace {
 
-using Steady = std::chrono::steady_clock;
-
 constexpr Millis kPatience{2000};  // For the connection, and again for the answer.
 constexpr Millis kPause{50};
-constexpr std::chrono::seconds kLongestWait = std::chrono::days{1};
 
 struct Verdict {
   std::string broker;
   std::optional<std::string> failure;
+  std::string_view advice;
+  bool final = false;  // Whether waiting cannot help.
   std::string cluster_id;
   std::int32_t controller_id = -1;
 };
 
-std::string named_brokers(const Invocation& invocation, const HealthOptions& options) {
-  if (options.brokers) return *options.brokers;
-  const std::string prefix = fmt::format("{}=", config::kBrokersVariable);
-  for (const std::string& entry : invocation.environment) {
-    if (entry.starts_with(prefix) && entry != prefix) return entry.substr(prefix.size());
-  }
-  return to_string(config::ServerConfig{}.listeners.front().bind);
-}
-
-// Like a client's bootstrap list, it may name several.
-Result<std::vector<config::Endpoint>> parse_brokers(std::string_view list) {
-  std::vector<std::string_view> items = config::split_list(list);
-  if (items.empty()) items.push_back(list);
-  std::vector<config::Endpoint> endpoints;
-  for (const std::string_view item : items) {
-    const Result<config::Endpoint> endpoint = config::parse_endpoint(item);
-    if (!endpoint) return refusal_of(endpoint);
-    endpoints.push_back(*endpoint);
-  }
-  return endpoints;
-}
-
-// A bare number counts seconds.
-std::optional<Millis> parse_wait(std::string_view text) {
-  const bool bare = text.find_first_not_of("0123456789.") == std::string_view::npos;
-  const auto millis =
-      config::parse_quantity(fmt::format("{}{}", text, bare ? "s" : ""), {config::Measure::kTime});
-  if (!millis || *millis < 0 || Millis{*millis} > kLongestWait) return std::nullopt;
-  return Millis{*millis};
-}
-
-Verdict ask(const config::Endpoint& broker) {
+Verdict ask(const Context& context, const client::Options& options, const config::Endpoint& broker) {
   Verdict verdict{.broker = to_string(broker)};
+  const Millis patience = context.args.has("--timeout") ? options.timeout : kPatience;
   try {
-    protocol::MetadataRequest no_topics;
-    no_topics.topics.emplace();
     const protocol::MetadataResponse reply =
-        client::Connection{broker.host, broker.port, kPatience}.call(no_topics);
+        client::Cluster{{{broker}, options.access, patience}}.metadata(std::vector<std::string>{});
     if (reply.brokers.empty()) verdict.failure = fmt::format("{} knows of no live broker", verdict.broker);
     verdict.cluster_id = reply.cluster_id.value_or("");
     verdict.controller_id = reply.controller_id;
   } catch (const client::Error& error) {
     verdict.failure = error.what();
+    verdict.advice = advice_for(error, context.args);
+    verdict.final = dynamic_cast<const client::Refused*>(&error) != nullptr;
   }
   return verdict;
 }
 
-Verdict ask_until(const std::vector<config::Endpoint>& brokers, Steady::time_point deadline) {
+Verdict ask_until(Context& context, const client::Options& options, client::Deadline deadline) {
   for (;; std::this_thread::sleep_for(kPause)) {
     Verdict verdict;
-    for (const config::Endpoint& broker : brokers) {
-      verdict = ask(broker);
+    for (const config::Endpoint& broker : options.brokers) {
+      verdict = ask(context, options, broker);
       if (!verdict.failure) return verdict;
     }
-    if (Steady::now() >= deadline) return verdict;
+    if (verdict.final || client::Steady::now() >= deadline) return verdict;
+    context.progress([&] { return fmt::format("waiting for {}", verdict.broker); });
   }
 }
 
-void report(const Invocation& invocation, const Verdict& verdict, bool json) {
-  if (json && verdict.failure) {
-    print(invocation.out, {{"healthy", false}, {"broker", verdict.broker}, {"error", *verdict.failure}});
-  } else if (json) {
-    print(invocation.out, {{"healthy", true},
-                           {"broker", verdict.broker},
-                           {"cluster_id", verdict.cluster_id},
-                           {"controller_id", verdict.controller_id}});
+int check_health(Context& context) {
+  const client::Options options = connection_options(context.args);
+  const Verdict verdict =
+      ask_until(context, options, client::Steady::now() + context.args.duration("--wait"));
+  if (context.json() && verdict.failure) {
+    context.print(Facts{{"HEALTHY", false}, {"BROKER", verdict.broker}, {"ERROR", *verdict.failure}});
+  } else if (context.json()) {
+    context.print(Facts{{"HEALTHY", true},
+                        {"BROKER", verdict.broker},
+                        {"CLUSTER-ID", verdict.cluster_id},
+                        {"CONTROLLER-ID", verdict.controller_id}});
   } else if (verdict.failure) {
-    invocation.err << "not healthy: " << *verdict.failure
-                   << ". Start a broker with `daftar serve`, or name another with --brokers.\n";
+    context.note(fmt::format("not healthy: {}. {}", *verdict.failure, verdict.advice));
   } else {
-    invocation.out << fmt::format("healthy: {} answers for cluster {}\n", verdict.broker,
-                                  config::quote(verdict.cluster_id));
+    context.write(fmt::format("healthy: {} answers for cluster {}\n", verdict.broker,
+                              config::quote(verdict.cluster_id)));
   }
+  return verdict.failure ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 }  // namespace
 
-int check_health(const Invocation& invocation, const HealthOptions& options) {
-  const auto brokers = parse_brokers(named_brokers(invocation, options));
-  if (!brokers) {
-    invocation.err << (options.brokers ? "--brokers" : config::kBrokersVariable) << ": "
-                   << brokers.error().message << '\n';
-    return kUsageError;
-  }
-  const std::optional<Millis> wait = parse_wait(options.wait);
-  if (!wait) {
-    invocation.err << "--wait: " << config::quote(options.wait)
-                   << " is not a time of up to 1d, such as 30s\n";
-    return kUsageError;
-  }
-  const Verdict verdict = ask_until(*brokers, Steady::now() + *wait);
-  report(invocation, verdict, options.json);
-  return verdict.failure ? EXIT_FAILURE : EXIT_SUCCESS;
+Commands health_commands() {
+  return {{.name = "health",
+           .summary = "Succeed if the broker answers a request",
+           .details = "Unless --timeout is given, each try waits 2s.",
+           .example = "daftar health --brokers localhost:9092 --wait 30s",
+           .options = {{"--wait", "DURATION", "Keep trying for this long", "0s"}},
+           .run = check_health}};
 }
 
 }  // namespace daftar::cli

@@ -1,15 +1,17 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
-#include <ostream>
+#include <string>
 
 namespace daftar::cli {
 
 using Json = nlohmann::ordered_json;
 
+inline constexpr int kOneLine = -1;
+
 // Paths and messages need not be UTF-8, but JSON must be.
-inline void print(std::ostream& out, const Json& json) {
-  out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+inline std::string dump(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace daftar::cli

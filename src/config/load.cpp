@@ -4,6 +4,7 @@
 #include <cctype>
 #include <stdexcept>
 
+#include "daftar/config/client_variables.h"
 #include "daftar/config/settings.h"
 #include "daftar/config/text.h"
 #include "draft.h"
@@ -83,7 +84,7 @@ std::vector<std::string> read_listeners(Draft& draft, Properties& variables, con
 
 void read_environment(Draft& draft, const Sources& sources) {
   Properties variables = our_variables(sources.environment);
-  take(variables, kBrokersVariable);
+  for (const std::string_view name : kClientVariables) take(variables, name);
   if (const auto path = take(variables, kDataDirVariable))
     draft.set_data_dir({std::string{kDataDirVariable}}, *path);
   if (const auto address = take(variables, kHttpVariable))

@@ -8,8 +8,6 @@
 
 namespace daftar::config {
 
-inline constexpr std::string_view kBrokersVariable = "DAFTAR_BROKERS";  // Read by the client commands.
-
 // Where a configuration comes from. A flag beats the environment, which beats the file.
 struct Sources {
   std::optional<std::string> file;

@@ -8,7 +8,7 @@ from harness.api import MIB, Api, Topic, only, only_partition, succeeded
 from harness.batches import parse, records_in
 from harness.codec import Message
 from harness.errors import Error
-from harness.waiting import wait_for
+from harness.waiting import wait_for, wait_until_equal
 
 GAP, ACCEPT, RELEASE, REJECT, RENEW = range(5)
 BATCH_OPTIMIZED, RECORD_LIMIT = 0, 1
@@ -57,6 +57,11 @@ def progress(api: Api, group: str, topic: Topic) -> tuple[int, int]:
     """The start offset and the lag, in the first partition."""
     described = succeeded(only_partition(succeeded(describe_offsets(api, group, topic))))
     return described.StartOffset, described.Lag
+
+
+def wait_until_finished(api: Api, group: str, topic: Topic) -> None:
+    """Goes by the lag, since the start offset that Kafka shows is an acknowledgement behind."""
+    wait_until_equal(lambda: progress(api, group, topic)[1], 0)
 
 
 def alter_offset(api: Api, group: str, topic: Topic, offset: int, partition: int = 0) -> Message:

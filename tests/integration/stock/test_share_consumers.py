@@ -79,7 +79,8 @@ def test_a_new_worker_needs_no_second_heartbeat_to_get_a_job(client, api, orders
 def test_a_worker_that_starts_before_its_topic_gets_the_first_job(client, api):
     group = new_group(api, QUEUE)
     worker = client.work("orders", group)
-    wait_until_equal(lambda: members(api, group), 1)
+    joins_at_once = client.name != "franz"  # That one first waits for the topic.
+    wait_for("the worker", lambda: members(api, group) if joins_at_once else worker.all("started"))
     client.produce("orders", [{"key": "order", "value": "job"}])
     assert attempts(worker.wait_for_done(1)) == [("job", 1)]
 

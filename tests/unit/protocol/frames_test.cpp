@@ -24,6 +24,9 @@
 #include "daftar/protocol/quotas.h"
 #include "daftar/protocol/replica_admin.h"
 #include "daftar/protocol/sasl.h"
+#include "daftar/protocol/share_fetch.h"
+#include "daftar/protocol/share_group.h"
+#include "daftar/protocol/share_offsets.h"
 #include "daftar/protocol/topic_admin.h"
 #include "daftar/protocol/topic_partitions.h"
 #include "daftar/protocol/transaction_admin.h"
@@ -101,7 +104,9 @@ std::vector<Sample> samples() {
       AlterPartitionReassignmentsRequest, ListPartitionReassignmentsRequest, DescribeQuorumRequest,
       UpdateFeaturesRequest, UnregisterBrokerRequest, SaslHandshakeRequest, SaslAuthenticateRequest,
       DescribeAclsRequest, CreateAclsRequest, DeleteAclsRequest, DescribeClientQuotasRequest,
-      AlterClientQuotasRequest, DescribeUserScramCredentialsRequest, AlterUserScramCredentialsRequest>();
+      AlterClientQuotasRequest, DescribeUserScramCredentialsRequest, AlterUserScramCredentialsRequest,
+      ShareGroupHeartbeatRequest, ShareGroupDescribeRequest, ShareFetchRequest, ShareAcknowledgeRequest,
+      DescribeShareGroupOffsetsRequest, AlterShareGroupOffsetsRequest, DeleteShareGroupOffsetsRequest>();
 }
 
 TEST(Frames, ComeBackByteForByte) {

@@ -22,8 +22,8 @@ const (
 	fetched   = `Fetch\.Topics\[.*\]\.Partitions\[.*\]\.`
 	beaten    = `ConsumerGroupHeartbeat\.`
 	dropped   = "Versions that Kafka dropped"
-	notKept   = "metadata|kraft|share|streams|eligible"
-	notServed = `17|29|3[01689]|4[0189]|5[01]|7[6-9]|[89]\d`
+	notKept   = "metadata|kraft|streams|eligible"
+	notServed = `17|29|3[01689]|4[0189]|5[01]|8\d|9[3-9]`
 )
 
 var tolerated = []tolerance{
@@ -32,7 +32,7 @@ var tolerated = []tolerance{
 	{name: dropped, path: "Produce", kafka: "hung up", daftar: `.*ErrorCode:35 .*`, story: "versions"},
 	{name: dropped, path: "OffsetCommit|DescribeConfigs|ListOffsets", kafka: "hung up", story: "versions"},
 	{name: "Features", path: `ApiVersions\.\w+Features\[(` + notKept + `)\..*\]`, daftar: "absent"},
-	{name: "Features", path: `ApiVersions\.SupportedFeatures\[(group|transaction)\.version\].*`, kafka: "0|absent"},
+	{name: "Features", path: `ApiVersions\.SupportedFeatures\[(group|share|transaction)\.version\].*`, kafka: "0|absent"},
 	{name: "DescribeQuorum", path: `DescribeQuorum\..*LeaderEpoch`, kafka: "1", daftar: "0"},
 	{name: "DescribeQuorum", path: `DescribeQuorum\.Nodes\[\]\.Listeners\[\w+\]`},
 

@@ -46,7 +46,7 @@ void Backlog::rearrange(Timestamp now) {
   // Jobs that have been out come before earlier ones of their keys, which must have been delayed.
   if (config_.key_order) {
     jobs_.each([&](const Job& job) {
-      if (job.attempts > 0 && !keys_.enter(job)) keys_.step_aside(job);
+      if (job.attempts > 0) keys_.enter(job);
       return true;
     });
   }

@@ -26,20 +26,26 @@ constexpr std::size_t kPageBytes = 256 * kKiB;
 class Queue::Watch final : public storage::Watcher {
  public:
   Watch(Queue& queue, Lane& lane) : queue_(queue), lane_(lane), log_(lane.partition->log()) {
-    storage::Log::watch(*log_->lock(), *this, 0);
+    const storage::Log::Lock state = log_->lock();
+    state_ = &*state;
+    start_ = state->committed_start;
+    storage::Log::watch(*state, *this, 0);
   }
   ~Watch() override { log_->unwatch(*this); }
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
 
   void wake(std::size_t) override {
-    if (lane_.listening.exchange(false)) queue_.hear_of(lane_.id);
+    const bool trimmed = std::exchange(start_, state_->committed_start) != state_->committed_start;
+    if (lane_.listening.exchange(false) || trimmed) queue_.hear_of(lane_.id);
   }
 
  private:
   Queue& queue_;
   Lane& lane_;
   storage::LogPtr log_;
+  const storage::LogState* state_;  // A watcher is woken with its lock held.
+  Offset start_{};
 };
 
 void Queue::load(const Slots& slots) {

@@ -29,12 +29,8 @@ replay::Held<Status> Queue::status() {
     Timestamp& oldest = oldest_held.try_emplace(lease.partition, lease.oldest).first->second;
     oldest = std::min(oldest, lease.oldest);
   }
-  bool stirred = false;
   for (const auto& [id, lane] : std::map{lanes_.all()}) {
-    const Offset log_start = lane->log_start;
     if (!follow_log(lane)) continue;
-    if (lane->log_start != log_start) lanes_.stir(lane);
-    stirred = stirred || lane->stirred;
     PartitionStatus& row = status.partitions.emplace_back(PartitionStatus{
         lane->topic, id.topic, id.partition, std::max(lane->backlog.start(), lane->log_start)});
     lane->backlog.report(row);
@@ -42,7 +38,6 @@ replay::Held<Status> Queue::status() {
     if (const auto held = oldest_held.find(id); held != oldest_held.end()) row.note_age(held->second);
     lane->backlog.jobs().save(changes_);
   }
-  if (stirred) hear_of({});
   std::ranges::stable_sort(status.partitions, {}, &PartitionStatus::topic);
   return {std::move(status), save()};
 }

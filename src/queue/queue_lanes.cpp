@@ -204,6 +204,13 @@ bool Queue::follow_log(const LanePtr& lane) {
 }
 
 void Queue::plan_reading(const LanePtr& lane) {
+  lane->listening = true;  // Before looking, so that nothing can come between unheard.
+  if (!follow_log(lane)) return;
+  // With records unread, the lane is tended again when it reads them or makes room. Until then news is no
+  // use.
+  if (lane->unread() == 0) return;
+  lane->listening = false;
+
   const std::int64_t lanes = std::ssize(lanes_.all());
   const std::int64_t most_jobs = std::max(kLeastJobsOfALane, kMostReadyJobs / lanes);
   const std::size_t most_bytes = std::max(kLeastBytesOfALane, kMostReadyBytes / lanes_.all().size());
@@ -212,12 +219,6 @@ void Queue::plan_reading(const LanePtr& lane) {
   const bool hungry = room >= most_jobs / 2 && jobs.ready_bytes() <= most_bytes / 2 &&
                       jobs.doomed() < most_jobs &&
                       jobs.count(State::kBlocked) < std::max(most_jobs, kMostBlockedJobs / lanes);
-  lane->listening = true;  // Before looking, so that nothing can come between unheard.
-  if (!follow_log(lane)) return;
-  // With records unread, the lane is tended again when it reads them or makes room. Until then news is no
-  // use.
-  if (lane->unread() == 0) return;
-  lane->listening = false;
   if (!hungry || lane->reading || lane->resting) return;
   lane->reading = true;
   const Pages::Wanted wanted{lane->backlog.read_end(), isolation(), std::min(kPageBytes, most_bytes / 2)};

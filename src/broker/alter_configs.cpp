@@ -1,8 +1,8 @@
 #include <map>
-#include <unordered_set>
 
 #include "admin_handlers.h"
 #include "admin_rules.h"
+#include "alteration.h"
 #include "daftar/broker/services.h"
 #include "daftar/queue/queues.h"
 #include "daftar/storage/store.h"
@@ -19,30 +19,6 @@ using protocol::ConfigResourceType;
 using protocol::IncrementalAlterConfigsRequest;
 
 constexpr std::size_t kMostResources = 10'000;
-
-config::Operation operation_of(const AlterConfigsRequest::Config&) { return config::Operation::kSet; }
-
-config::Operation operation_of(const IncrementalAlterConfigsRequest::Config& entry) {
-  return config::Operation{raw(entry.config_operation)};
-}
-
-// The alteration views `configs`.
-template <class Config>
-Result<config::Alteration> alteration_of(const std::vector<Config>& configs) {
-  config::Alteration alteration{.replaces_all = std::is_same_v<Config, AlterConfigsRequest::Config>};
-  std::unordered_set<std::string_view> seen;
-  for (const Config& entry : configs) {
-    const config::Operation operation = operation_of(entry);
-    if (!seen.insert(entry.name).second) {
-      return refuse(ErrorCode::kInvalidRequest, "{} is given more than once", config::quote(entry.name));
-    }
-    if (!entry.value && operation != config::Operation::kDelete) {
-      return refuse(ErrorCode::kInvalidRequest, "the value of {} cannot be null", config::quote(entry.name));
-    }
-    alteration.edits.push_back({entry.name, operation, entry.value ? *entry.value : std::string_view{}});
-  }
-  return alteration;
-}
 
 Result<> alter(Call& call, ConfigResourceType type, std::string_view name,
                const config::Alteration& alteration, catalog::Mode mode) {

@@ -8,6 +8,7 @@
 #include "daftar/partition/manager.h"
 #include "daftar/queue/queues.h"
 #include "daftar/replay/partition_log.h"
+#include "daftar/security/security.h"
 #include "daftar/storage/store.h"
 #include "daftar/txn/coordinator.h"
 #include "disk_limit.h"
@@ -66,6 +67,7 @@ struct Broker::Parts {
         catalog_topic(open_hidden_topic(partitions, "__daftar_catalog", catalog::kCatalogTopicId, kMiB)),
         queue_topic(open_hidden_topic(partitions, queue::kStateTopic, queue::kStateTopicId, 4 * kMiB)),
         catalog(config, environment, log_in(catalog_topic, environment.clock), partitions),
+        security(config, environment, log_in(catalog_topic, environment.clock)),
         groups(
             environment, [this] { return catalog.broker_config(); }, partitions,
             state_logs(partitions, partition::kOffsetsTopic, environment.clock),
@@ -81,11 +83,11 @@ struct Broker::Parts {
                             std::ignore = write_marker(services, where, marker);
                           }},
                      state_logs(partitions, partition::kTransactionsTopic, environment.clock)),
-        queues({environment, store, partitions, catalog}, log_in(queue_topic, environment.clock),
-               config.routes),
-        services{environment, store,  partitions,
-                 catalog,     groups, transactions,
-                 queues,      lag,    absolute_directory(config.data_dir)},
+        queues({environment, store, partitions, catalog, [this] { return security.acls_enabled(); },
+                [this](const auto&... flow) { return security.check_dead_letters(flow...); }},
+               log_in(queue_topic, environment.clock), config.routes),
+        services{environment, store,        partitions, catalog, security,
+                 groups,      transactions, queues,     lag,     absolute_directory(config.data_dir)},
         sweeper(services, {catalog_topic, queue_topic}) {
     follow_disk_limit(services);
     starting.reset();
@@ -105,6 +107,7 @@ struct Broker::Parts {
   partition::TopicPtr catalog_topic;
   partition::TopicPtr queue_topic;
   catalog::Catalog catalog;
+  security::Security security;
   group::Coordinator groups;
   txn::Coordinator transactions;
   queue::Queues queues;
@@ -125,6 +128,7 @@ Task Broker::prepare(const config::ServerConfig& config) {
   if (const Result<> fits = parts_->catalog.check_reload(config); !fits)
     throw std::runtime_error(fits.error().message);
   return [this, &config] {
+    parts_->security.declare(config);  // It hashes passwords, so no round may wait for it.
     const auto together = parts_->store.together();
     parts_->catalog.reload(config);
     follow_disk_limit(parts_->services);

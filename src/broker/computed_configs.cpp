@@ -14,7 +14,7 @@ using protocol::DescribeConfigsResponse;
 
 struct Computed {
   std::string_view key;
-  replay::Held<std::string> (*value)(Services& services, std::string_view group);
+  replay::Held<std::string> (*value)(Services& services, std::string_view group, security::Access& asker);
 };
 
 constexpr auto kComputed = std::to_array<Computed>({
@@ -57,7 +57,8 @@ void add_pieces(DescribeConfigsResponse::Resource& resource, std::string_view ke
   }
 }
 
-Ticket compute(Services& services, const std::vector<Wanted>& wanted, DescribeConfigsResponse& response) {
+Ticket compute(Services& services, security::Access& asker, const std::vector<Wanted>& wanted,
+               DescribeConfigsResponse& response) {
   Ticket latest{};
   std::size_t bytes = 0;
   for (const auto& [index, computed] : wanted) {
@@ -69,7 +70,7 @@ Ticket compute(Services& services, const std::vector<Wanted>& wanted, DescribeCo
                           fmt::format("the reply is over {} MiB; ask for less", kMostBytes / kMiB)});
       continue;
     }
-    const auto [value, ticket] = computed->value(services, resource.resource_name);
+    const auto [value, ticket] = computed->value(services, resource.resource_name, asker);
     add_pieces(resource, computed->key, value);
     bytes += value.size();
     latest = std::max(latest, ticket);
@@ -83,12 +84,12 @@ void reply_with_computed_configs(Call& call, const protocol::DescribeConfigsRequ
                                  DescribeConfigsResponse response, Reply<DescribeConfigsResponse> reply) {
   std::vector<Wanted> wanted = wanted_by(request, response);
   if (wanted.empty()) return reply(std::move(response), call.ticket);
-  call.services.environment.workers.post([&services = call.services, ticket = call.ticket,
-                                          wanted = std::move(wanted), response = std::move(response),
-                                          reply = std::move(reply)]() mutable {
-    const Ticket latest = compute(services, wanted, response);
-    reply(std::move(response), std::max(ticket, latest));
-  });
+  call.services.environment.workers.post(
+      [&services = call.services, ticket = call.ticket, asker = call.access(), wanted = std::move(wanted),
+       response = std::move(response), reply = std::move(reply)]() mutable {
+        const Ticket latest = compute(services, asker, wanted, response);
+        reply(std::move(response), std::max(ticket, latest));
+      });
 }
 
 }  // namespace daftar::broker

@@ -15,8 +15,10 @@ void reply_with_computed_configs(Call& call, const protocol::DescribeConfigsRequ
                                  protocol::DescribeConfigsResponse response,
                                  Reply<protocol::DescribeConfigsResponse> reply);
 
-// Each runs on a worker, and gives ASCII, so that it can be cut anywhere.
-replay::Held<std::string> lag_as_json(Services& services, std::string_view group);
-replay::Held<std::string> queue_status_as_json(Services& services, std::string_view group);
+// Each runs on a worker, and gives ASCII, so that it can be cut anywhere. Topics that the asker may not
+// describe are left out, of the totals too.
+replay::Held<std::string> lag_as_json(Services& services, std::string_view group, security::Access& asker);
+replay::Held<std::string> queue_status_as_json(Services& services, std::string_view group,
+                                               security::Access& asker);
 
 }  // namespace daftar::broker

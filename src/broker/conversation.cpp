@@ -4,18 +4,27 @@
 
 #include "daftar/broker/services.h"
 #include "daftar/catalog/catalog.h"
+#include "daftar/security/security.h"
 #include "daftar/storage/store.h"
 #include "dispatch.h"
+#include "login.h"
 
 namespace daftar::broker {
 namespace {
 
 constexpr std::size_t kMostOverlapping = 1024;
+// A long throttle is waited out in steps, since its quota may be raised.
+constexpr Millis kLongestThrottleStep{1000};
 
 }  // namespace
 
 Conversation::Conversation(Services& services, Peer peer, Transport& transport)
-    : services_(services), peer_(std::move(peer)), transport_(transport) {}
+    : services_(services), peer_(std::move(peer)), transport_(transport), throttle_(services.security, services.environment.clock) {
+  const bool certified = peer_.mechanisms.empty() && !peer_.certified_user.empty();
+  peer_.access = std::make_shared<security::Access>(
+      services.security, security::Caller{certified ? peer_.certified_user : acl::kAnonymous, peer_.address});
+  if (!peer_.mechanisms.empty()) peer_.login = std::make_shared<Login>(services, peer_);
+}
 
 Conversation::~Conversation() = default;
 
@@ -29,6 +38,21 @@ Task Conversation::on_loop(Step step) {
   };
 }
 
+bool Conversation::awaits_login() const { return peer_.login && !peer_.login->has_session(); }
+
+bool Conversation::over() const { return revoked_ || (peer_.login && peer_.login->failed() && idle()); }
+
+bool Conversation::is_throttled(protocol::ApiKey key, std::string_view client_id) {
+  if (awaits_login()) return false;
+  const Millis wait = throttle_.wait(key, peer_.access->caller().user(), client_id);
+  if (wait <= Millis{0}) return false;
+  if (!std::exchange(awaiting_quota_, true)) {
+    peer_.loop->post_after(std::min(wait, kLongestThrottleStep),
+                           on_loop([](Conversation& self) { self.awaiting_quota_ = false; }));
+  }
+  return true;
+}
+
 bool Conversation::may_start(bool overlaps) {
   if (!overlaps) return pending_.empty();
   if (pending_.size() >= kMostOverlapping || (!pending_.empty() && !pending_.back().overlaps)) return false;
@@ -40,11 +64,27 @@ bool Conversation::may_start(bool overlaps) {
   return false;
 }
 
+// After version 0 of the handshake there is no way to send an error, so a failure is only a hang-up.
+bool Conversation::offer_token(ByteView token) {
+  if (!may_start(false)) return false;
+  pending_.push_back({.metered = meters::Request{raw(protocol::ApiKey::kSaslAuthenticate)}});
+  peer_.login->step(token, [answer = answer_later()](const Result<Bytes>& reply) {
+    Frame frame;
+    if (reply) ByteWriter{frame.bytes}.sized(*reply);
+    answer(std::move(frame), {});
+  });
+  return true;
+}
+
 bool Conversation::offer(ByteView request) {
+  Login* login = peer_.login.get();
+  if (login != nullptr && login->failed()) return false;
+  if (login != nullptr && login->awaits_bare_token()) return offer_token(request);
   ByteReader in{request};
   const protocol::RequestHeader header = protocol::read_request_header(in);
   const bool overlaps = header.key == protocol::ApiKey::kProduce;
-  if (!may_start(overlaps)) return false;
+  if (!may_start(overlaps) || is_throttled(header.key, header.client_id)) return false;
+  if (login != nullptr) login->admit(header.key);
   pending_.push_back({.overlaps = overlaps, .metered = meters::Request{raw(header.key)}});
   Call call{services_, peer_, header.version, header.client_id};
   dispatch(*this, call, header, in);
@@ -53,8 +93,8 @@ bool Conversation::offer(ByteView request) {
 
 void Conversation::answer(Frame reply, Ticket ticket) {
   pending_.back().reply = std::move(reply);
-  // Any reply may show a topic, or the lack of one.
-  pending_.back().ticket = std::max(ticket, services_.catalog.ticket());
+  // Any reply may show a topic or a right, or the lack of one.
+  pending_.back().ticket = std::max({ticket, services_.catalog.ticket(), services_.security.ticket()});
   send_committed();
 }
 
@@ -63,7 +103,9 @@ std::function<void(Frame, Ticket)> Conversation::answer_later() {
     loop->post([weak, reply = std::move(reply), ticket]() mutable {
       const auto self = weak.lock();
       if (!self) return;
-      self->answer(std::move(reply), ticket);
+      // Its user may have been removed while the request waited.
+      self->revoked_ = self->peer_.login && self->peer_.login->is_revoked();
+      if (!self->revoked_) self->answer(std::move(reply), ticket);
       self->transport_.resume();
     });
   };

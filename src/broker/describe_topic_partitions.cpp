@@ -24,8 +24,8 @@ bool has_valid_cursor(const DescribeTopicPartitionsRequest& request) {
 // Fills one reply with topics that are offered in the order of their names.
 class Page {
  public:
-  Page(const partition::Topics& topics, Cursor start, std::int32_t room)
-      : topics_(topics), start_(std::move(start)), room_(room) {}
+  Page(const Call& call, Cursor start, std::int32_t room)
+      : topics_(call.services.topics), access_(call.access()), start_(std::move(start)), room_(room) {}
 
   // `topic` is null if there is none of that name.
   void offer(std::string_view name, const partition::TopicPtr& topic) {
@@ -34,7 +34,8 @@ class Page {
       response_.next_cursor = Cursor{std::string{name}, 0};
       return;
     }
-    Entry entry{.name = std::string{name}, .topic_authorized_operations = kAllTopicOperations};
+    Entry entry{.name = std::string{name},
+                .topic_authorized_operations = kAllTopicOperations & access_.operations(acl::topic(name)).bits};
     if (topic) {
       fill(entry, *topic);
     } else {
@@ -42,6 +43,10 @@ class Page {
           config::check_topic_name(name) ? ErrorCode::kUnknownTopicOrPartition : ErrorCode::kInvalidTopic;
     }
     response_.topics.push_back(std::move(entry));
+  }
+
+  void deny(std::string_view name) {
+    if (name >= start_.topic_name) response_.topics.push_back({ErrorCode::kTopicAuthorizationFailed, std::string{name}});
   }
 
   DescribeTopicPartitionsResponse take() { return std::move(response_); }
@@ -65,6 +70,7 @@ class Page {
   }
 
   const partition::Topics& topics_;
+  security::Access& access_;
   Cursor start_;
   std::int32_t room_;  // For partitions.
   DescribeTopicPartitionsResponse response_;
@@ -80,13 +86,17 @@ DescribeTopicPartitionsResponse handle(Call& call, const DescribeTopicPartitions
   }
   const partition::Topics& topics = call.services.topics;
   const std::int32_t most = call.services.catalog.broker_config()->max_request_partitions;
-  Page page{topics, request.cursor.value_or(Cursor{}), std::clamp(request.response_partition_limit, 1, most)};
+  Page page{call, request.cursor.value_or(Cursor{}), std::clamp(request.response_partition_limit, 1, most)};
   if (request.topics.empty()) {
-    for (const partition::TopicPtr& topic : topics.all()) page.offer(topic->name, topic);
+    for (const partition::TopicPtr& topic : topics.all()) {
+if (call.access().allows(acl::Operation::kDescribe, acl::topic(topic->name))) page.offer(topic->name, topic);
+}
   } else {
     std::set<std::string_view> names;
     for (const auto& [name] : request.topics) names.insert(name);
-    for (const std::string_view name : names) page.offer(name, topics.find(name));
+    for (const std::string_view name : names) {
+call.access().grants(acl::Operation::kDescribe, acl::topic(name)) ? page.offer(name, topics.find(name)) : page.deny(name);
+}
   }
   return page.take();
 }

@@ -17,7 +17,7 @@ using protocol::FetchResponse;
 // It runs on the connection's loop, except that a read which waits for the disk is finished on a worker.
 class Fetcher : public std::enable_shared_from_this<Fetcher> {
  public:
-  Fetcher(Services& services, Executor& loop) : services_(services), loop_(loop) {}
+  Fetcher(Services& services, const Peer& peer) : services_(services), loop_(*peer.loop), access_(peer.access) {}
 
   void start(const FetchRequest& request, std::int16_t version, Reply<FetchResponse> reply) {
     const bool by_id = version >= FetchRequest::kTopicIdsFrom;
@@ -26,7 +26,7 @@ class Fetcher : public std::enable_shared_from_this<Fetcher> {
         error != ErrorCode::kNone) {
       return reply({.error = error}, {});
     }
-    set_->update(request, by_id, services_.topics);
+    set_->update(request, by_id, services_.topics, *access_);
     // A session with no partitions is of no use, and one with too many would hold memory without end.
     const auto config = services_.catalog.broker_config();
     if (in_session() && (set_->size() == 0 || std::cmp_greater(set_->size(), config->max_partitions)))
@@ -89,6 +89,7 @@ class Fetcher : public std::enable_shared_from_this<Fetcher> {
   }
 
   void reply_or_park() {
+    if (set_->review(services_.topics, *access_)) return look();
     available_ = draft_->bytes();
     const bool ready =
         draft_->urgent() || available_ >= min_bytes_ || services_.environment.clock.now() >= deadline_;
@@ -141,6 +142,7 @@ class Fetcher : public std::enable_shared_from_this<Fetcher> {
 
   Services& services_;
   Executor& loop_;
+  std::shared_ptr<security::Access> access_;
   Session session_;
   std::optional<Instant> timer_;
 
@@ -156,7 +158,7 @@ class Fetcher : public std::enable_shared_from_this<Fetcher> {
 };
 
 void handle(Call& call, const FetchRequest& request, Reply<FetchResponse> reply) {
-  if (!call.peer.fetcher) call.peer.fetcher = std::make_shared<Fetcher>(call.services, *call.peer.loop);
+  if (!call.peer.fetcher) call.peer.fetcher = std::make_shared<Fetcher>(call.services, call.peer);
   call.peer.fetcher->start(request, call.version, std::move(reply));
 }
 

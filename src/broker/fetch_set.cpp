@@ -12,14 +12,14 @@ void FetchSet::unwatch(Entry& entry) {
   if (std::exchange(entry.watched, false)) entry.partition->log()->unwatch(*this);
 }
 
-void FetchSet::bind(Entry& entry, const partition::TopicPtr& topic, bool by_id) {
+void FetchSet::bind(Entry& entry, const partition::TopicPtr& topic, ErrorCode if_none) {
   const std::int32_t index = entry.asked.partition;
   const partition::Partition* current = topic ? topic->find(index) : nullptr;
   if (current != entry.partition.get()) {
     unwatch(entry);
     entry.partition = current != nullptr ? topic->partitions[static_cast<std::size_t>(index)] : nullptr;
   }
-  entry.missing = !topic && by_id ? ErrorCode::kUnknownTopicId : ErrorCode::kUnknownTopicOrPartition;
+  entry.missing = topic ? ErrorCode::kUnknownTopicOrPartition : if_none;
 }
 
 void FetchSet::forget(const protocol::FetchRequest& request) {
@@ -38,8 +38,9 @@ void FetchSet::forget(const protocol::FetchRequest& request) {
   std::erase_if(candidates_, [this](std::size_t place) { return entries_[place].forgotten; });
 }
 
-void FetchSet::update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics) {
+void FetchSet::update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics, security::Access& access) {
   const bool is_new = entries_.empty();
+  by_id_ = by_id;
   for (const auto& named : request.topics) {
     if (named.partitions.empty()) continue;
     auto& [name, places] = *places_.try_emplace({named.topic_id, named.topic}).first;
@@ -60,15 +61,33 @@ void FetchSet::update(const protocol::FetchRequest& request, bool by_id, const p
   }
   if (!is_new) forget(request);  // A full fetch is answered in full.
   take_news();
+  if (!review(topics, access)) bind_candidates(topics, access);
+}
 
-  // A name may have come to mean another topic, or a missing one may have been made.
+bool FetchSet::review(const partition::Topics& topics, security::Access& access) {
+  const std::uint64_t generation = access.generation();
+  if (std::exchange(generation_, generation) == generation) return false;
+  for (std::size_t place = 0; place < entries_.size(); ++place) nominate(place);
+  bind_candidates(topics, access);
+  return true;
+}
+
+// A name may have come to mean another topic, or a missing one may have been made.
+void FetchSet::bind_candidates(const partition::Topics& topics, security::Access& access) {
   const TopicName* name = nullptr;
   partition::TopicPtr topic;
+  ErrorCode if_none{};
   for (const std::size_t place : candidates_) {
     Entry& entry = entries_[place];
-    if (std::exchange(name, entry.topic) != entry.topic)
-      topic = by_id ? topics.find(name->first) : topics.find(name->second);
-    bind(entry, topic, by_id);
+    if (std::exchange(name, entry.topic) != entry.topic) {
+      topic = by_id_ ? topics.find(name->first) : topics.find(name->second);
+      if_none = by_id_ ? ErrorCode::kUnknownTopicId : ErrorCode::kUnknownTopicOrPartition;
+      if ((topic || !by_id_) && !access.grants(acl::Operation::kRead, acl::topic(topic ? topic->name : name->second))) {
+        topic = nullptr;
+        if_none = ErrorCode::kTopicAuthorizationFailed;
+      }
+    }
+    bind(entry, topic, if_none);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "daftar/partition/partition.h"
 #include "daftar/partition/topics.h"
 #include "daftar/protocol/fetch.h"
+#include "daftar/security/access.h"
 
 namespace daftar::broker {
 
@@ -25,7 +26,7 @@ class FetchSet final : private storage::Watcher {
   struct Entry {
     const TopicName* topic = nullptr;  // Shared by its partitions, since a name may be long.
     protocol::FetchRequest::Partition asked;
-    std::shared_ptr<partition::Partition> partition;  // Null while there is no such partition.
+    std::shared_ptr<partition::Partition> partition;  // Null while there is none that it may read.
     ErrorCode missing = ErrorCode::kNone;             // Why not.
     std::optional<partition::Watermarks> reported;    // As the client last saw them.
     std::uint64_t counted_bytes = 0;                  // `Watermarks::bytes` as of the latest look.
@@ -40,7 +41,9 @@ class FetchSet final : private storage::Watcher {
   ~FetchSet() override;
 
   // Adds and updates the request's partitions, which become candidates, and drops those that it forgets.
-  void update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics);
+  void update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics, security::Access& access);
+  // If rights have changed since the set was last bound, binds all of it anew, as candidates, and says so.
+  bool review(const partition::Topics& topics, security::Access& access);
   std::size_t size() const { return entries_.size() - free_places_.size(); }
 
   // Those that may have something to say, in the order in which they should get room in a reply.
@@ -59,7 +62,8 @@ class FetchSet final : private storage::Watcher {
   void wake(std::size_t place) override;
   void forget(const protocol::FetchRequest& request);
   void nominate(std::size_t place);
-  void bind(Entry& entry, const partition::TopicPtr& topic, bool by_id);
+  void bind_candidates(const partition::Topics& topics, security::Access& access);
+  void bind(Entry& entry, const partition::TopicPtr& topic, ErrorCode if_none);
   void unwatch(Entry& entry);
 
   Executor& loop_;
@@ -68,6 +72,8 @@ class FetchSet final : private storage::Watcher {
   std::vector<std::size_t> free_places_;
   std::map<TopicName, std::map<std::int32_t, std::size_t>> places_;
   std::vector<std::size_t> candidates_;
+  bool by_id_ = false;
+  std::uint64_t generation_ = 0;  // Of the rights by which every entry is bound.
 
   std::mutex news_mutex_;
   std::vector<std::size_t> news_;

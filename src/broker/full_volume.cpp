@@ -12,10 +12,13 @@ namespace {
 
 using namespace protocol;
 
+Refusal no_space() {
+  return {ErrorCode::kKafkaStorageError, "the broker's volume is full; delete topics or records, or add space"};
+}
+
 template <class Entry>
 Entry for_space(Entry entry) {
-  return refused(std::move(entry), {ErrorCode::kKafkaStorageError,
-                                    "the broker's volume is full; delete topics or records, or add space"});
+  return refused(std::move(entry), no_space());
 }
 
 std::vector<AddPartitionsToTxnResponse::Topic> refuse_partitions(
@@ -113,6 +116,18 @@ Refused<IncrementalAlterConfigsRequest> without_room(Call& call,
                                                      const IncrementalAlterConfigsRequest& request) {
   const auto allowed = [&](const auto& resource) { return may_go_on(call, resource); };
   return std::ranges::all_of(request.resources, allowed) ? std::nullopt : refuse_resources(request);
+}
+
+Refused<CreateAclsRequest> without_room(Call&, const CreateAclsRequest& request) { return refuse_all(request, no_space()); }
+
+Refused<AlterUserScramCredentialsRequest> without_room(Call&, const AlterUserScramCredentialsRequest& request) {
+  if (request.upsertions.empty()) return std::nullopt;
+  return refuse_all(request, no_space());
+}
+
+Refused<AlterClientQuotasRequest> without_room(Call&, const AlterClientQuotasRequest& request) {
+  if (request.validate_only) return std::nullopt;
+  return refuse_all(request, no_space());
 }
 
 Refused<MetadataRequest> without_room(Call&, MetadataRequest& request) {

@@ -4,6 +4,7 @@
 
 #include "admin_handlers.h"
 #include "group_handlers.h"
+#include "security_handlers.h"
 #include "transaction_handlers.h"
 
 // Every API that stores state and frees nothing has an overload here, which `dispatch` asks first while the
@@ -39,6 +40,10 @@ Refused<protocol::AlterConfigsRequest> without_room(Call& call, const protocol::
 // Lets through a request that only lowers retention or sets the log level.
 Refused<protocol::IncrementalAlterConfigsRequest> without_room(
     Call& call, const protocol::IncrementalAlterConfigsRequest& request);
+// Rights can be taken away however full the volume is: deletions go on.
+Refused<protocol::CreateAclsRequest> without_room(Call& call, const protocol::CreateAclsRequest& request);
+Refused<protocol::AlterUserScramCredentialsRequest> without_room(Call& call, const protocol::AlterUserScramCredentialsRequest& request);
+Refused<protocol::AlterClientQuotasRequest> without_room(Call& call, const protocol::AlterClientQuotasRequest& request);
 // Lets it through, but takes away its leave to create topics.
 Refused<protocol::MetadataRequest> without_room(Call& call, protocol::MetadataRequest& request);
 

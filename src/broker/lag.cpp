@@ -40,6 +40,14 @@ void add_to_totals(GroupLag& group, const PartitionLag& lag) {
 
 }  // namespace
 
+GroupLag sum_up(std::string group, std::vector<PartitionLag> partitions) {
+  GroupLag sum{std::move(group), std::move(partitions)};
+  for (const PartitionLag& lag : sum.partitions) add_to_totals(sum, lag);
+  const auto unknown = [](const PartitionLag& lag) { return !lag.behind; };
+  if (sum.behind == Millis{0} && std::ranges::any_of(sum.partitions, unknown)) sum.behind.reset();
+  return sum;
+}
+
 struct Lag::Sightings : std::map<std::pair<TopicId, std::int32_t>, Sighting> {};
 
 // One call's reading of logs. Groups that stand at the same place share a look.
@@ -133,19 +141,17 @@ GroupLag Lag::measure(const Progress& progress, Survey& survey) {
     return fresh ? &after.emplace(key, *fresh).first->second : nullptr;
   };
 
-  GroupLag group{progress.group};
+  std::vector<PartitionLag> measured;
   for (const auto& [topic, partitions] : progress.topics) {
     for (const Progress::Partition& each : partitions) {
       std::optional<PartitionLag> lag = standing(topic, each);
       if (!lag) continue;
       judge(*lag, sight(*lag), held, survey.wall);
-      add_to_totals(group, group.partitions.emplace_back(std::move(*lag)));
+      measured.push_back(std::move(*lag));
     }
   }
-  const auto unknown = [](const PartitionLag& lag) { return !lag.behind; };
-  if (group.behind == Millis{0} && std::ranges::any_of(group.partitions, unknown)) group.behind.reset();
   remember(progress.group, std::move(after));
-  return group;
+  return sum_up(progress.group, std::move(measured));
 }
 
 std::shared_ptr<const Lag::Sightings> Lag::recall(std::string_view group) const {

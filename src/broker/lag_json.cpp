@@ -21,8 +21,12 @@ Json measures(const auto& lag) {
 
 }  // namespace
 
-replay::Held<std::string> lag_as_json(Services& services, std::string_view group) {
-  const auto [lag, ticket] = services.lag.of(group);
+replay::Held<std::string> lag_as_json(Services& services, std::string_view group, security::Access& asker) {
+  auto [whole_lag, ticket] = services.lag.of(group);
+  std::erase_if(whole_lag.partitions, [&](const PartitionLag& each) {
+    return !asker.allows(acl::Operation::kDescribe, acl::topic(each.topic->name));
+  });
+  const GroupLag lag = sum_up(std::move(whole_lag.group), std::move(whole_lag.partitions));
   Json partitions = Json::array();
   for (const PartitionLag& each : lag.partitions) {
     Json entry{{"topic", each.topic->name},

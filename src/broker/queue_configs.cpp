@@ -32,9 +32,18 @@ Result<> act_on_letters(const Action& action,
 
 }  // namespace
 
-replay::Held<std::string> queue_status_as_json(Services& services, std::string_view group) {
-  const auto [status, ticket] = services.queues.status(group);
+replay::Held<std::string> queue_status_as_json(Services& services, std::string_view group,
+                                               security::Access& asker) {
+  auto [status, ticket] = services.queues.status(group);
   if (!status) return {"null", ticket};
+  const auto hidden = [&](std::string_view topic) {
+    return !asker.allows(acl::Operation::kDescribe, acl::topic(topic));
+  };
+  std::erase_if(status->partitions, [&](const queue::PartitionStatus& row) { return hidden(row.topic); });
+  if (!status->dead_letter_topic.empty() && hidden(status->dead_letter_topic)) {
+    status->dead_letter_topic.clear();
+    status->dead = 0;
+  }
   const Timestamp now = services.environment.clock.wall();
   Json partitions = Json::array();
   for (const queue::PartitionStatus& row : status->partitions) {

@@ -69,6 +69,10 @@ Result<> seek_group(const Action& action) {
   Services& services = action.call.services;
   Request request{.group_id = std::string{action.group}};
   for (const auto& each : topics.items()) {
+    if (!action.call.access().grants(acl::Operation::kRead, acl::topic(each.key()))) {
+      return refuse(ErrorCode::kTopicAuthorizationFailed, "daftar.seek needs leave to read {}",
+                    config::quote(each.key()));
+    }
     Result<Request::Topic> targets = targets_in(services.topics, each.key(), each.value());
     if (!targets) return refusal_of(targets);
     request.topics.push_back(std::move(*targets));

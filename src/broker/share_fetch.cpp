@@ -1,37 +1,14 @@
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "admin_rules.h"
 #include "daftar/broker/services.h"
 #include "daftar/group/coordinator.h"
 #include "daftar/queue/queues.h"
 #include "share_handlers.h"
+#include "share_sessions.h"
 
 namespace daftar::broker {
-
-// The share sessions that were opened on one connection, which end with it.
-class ShareSessions {
- public:
-  explicit ShareSessions(Services& services)
-      : queues_(services.queues), id_{services.environment.random.next()} {}
-  ~ShareSessions() {
-    for (const auto& [group, member] : open_) queues_.disconnect(group, member, id_);
-  }
-  ShareSessions(const ShareSessions&) = delete;
-  ShareSessions& operator=(const ShareSessions&) = delete;
-
-  queue::ConnectionId id() const { return id_; }
-
-  void follow(const std::string& group, const std::string& member, std::int32_t epoch) {
-    if (epoch == protocol::kOpenShareSession) open_.emplace(group, member);
-    if (epoch == protocol::kCloseShareSession) open_.erase({group, member});
-  }
-
- private:
-  queue::Queues& queues_;
-  queue::ConnectionId id_;
-  std::set<std::pair<std::string, std::string>> open_;
-};
 
 namespace {
 
@@ -46,7 +23,7 @@ constexpr std::size_t kLongestMemberId = 36;
 // What a request has done to its session.
 struct Visited {
   std::vector<queue::Acks> acks;
-  std::vector<std::pair<PartitionId, Refusal>> unknown;
+  std::vector<std::pair<PartitionId, Refusal>> refused;
 };
 
 // The entry for a partition, which is added unless it is there.
@@ -79,6 +56,8 @@ Result<> check_names(const auto& request) {
   return {};
 }
 
+Result<> forbidden() { return refuse(ErrorCode::kTopicAuthorizationFailed, "Topic authorization failed."); }
+
 Result<> check_partition(const partition::TopicPtr& topic, std::int32_t index) {
   if (!topic) return refuse(ErrorCode::kUnknownTopicId, "no topic has that id");
   if (!topic->find(index))
@@ -96,18 +75,22 @@ Result<Visited> visit(Call& call, const Request& request, std::vector<PartitionI
   Visited visited;
   for (const auto& [topic_id, partitions] : request.topics) {
     const partition::TopicPtr topic = call.services.topics.find(topic_id);
-    if (kFetches && topic) visit.topics.push_back(topic);
+    const bool readable = topic && call.access().allows(acl::Operation::kRead, acl::topic(topic->name));
+    if (kFetches && readable) visit.topics.push_back(topic);
     for (const auto& [index, batches] : partitions) {
       const PartitionId id{topic_id, index};
       const Result<> known = check_partition(topic, index);
-      if (!kFetches || !batches.empty()) visit.acks.push_back({id, batches, known});
+      if (!kFetches || !batches.empty())
+        visit.acks.push_back({id, batches, topic && !readable ? forbidden() : known});
       if (kFetches && known) visit.joining.push_back(id);
-      if (kFetches && !known) visited.unknown.emplace_back(id, known.error());
+      if (kFetches && !known)
+        visited.refused.emplace_back(id, (topic && !readable ? forbidden() : known).error());
     }
   }
   if (const Result<> outcome = call.services.queues.visit(*request.group_id, visit); !outcome)
     return refusal_of(outcome);
-  call.peer.share_sessions->follow(*request.group_id, *request.member_id, request.share_session_epoch);
+  for (const PartitionId& id : call.peer.share_sessions->follow(call, *request.group_id, visit))
+    visited.refused.emplace_back(id, forbidden().error());
   visited.acks = std::move(visit.acks);
   return visited;
 }
@@ -167,7 +150,7 @@ ShareFetchResponse response_of(const Visited& visited, std::vector<queue::Portio
                                                    .acquired_records = std::move(portion.acquired)},
                      portion.outcome);
   }
-  for (const auto& [id, refusal] : visited.unknown) entries[id] = refused(entries[id], refusal);
+  for (const auto& [id, refusal] : visited.refused) entries[id] = refused(entries[id], refusal);
   for (const queue::Acks& acks : visited.acks) {
     ShareFetchResponse::Partition& entry = entries[acks.partition];
     if (acks.outcome) continue;
@@ -191,13 +174,15 @@ void handle(Call& call, const ShareFetchRequest& request, Reply<ShareFetchRespon
         });
   }
   const catalog::Catalog& catalog = call.services.catalog;
-  call.services.queues.take(
-      *request.group_id, *request.member_id, appetite_of(request, *catalog.broker_config()),
-      [reply = std::move(reply), visited = std::move(*visited), earlier = call.ticket,
-       lock = catalog.group_config(*request.group_id).share_lock_duration](
-          std::vector<queue::Portion> portions, Ticket ticket) {
-        reply(response_of(visited, std::move(portions), lock), std::max(earlier, ticket));
-      });
+  queue::Appetite appetite = appetite_of(request, *catalog.broker_config());
+  appetite.may_read = call.peer.share_sessions->may_read(*request.group_id, *request.member_id);
+  call.services.queues.take(*request.group_id, *request.member_id, std::move(appetite),
+                            [reply = std::move(reply), visited = std::move(*visited), earlier = call.ticket,
+                             lock = catalog.group_config(*request.group_id).share_lock_duration](
+                                std::vector<queue::Portion> portions, Ticket ticket) {
+                              reply(response_of(visited, std::move(portions), lock),
+                                    std::max(earlier, ticket));
+                            });
 }
 
 ShareAcknowledgeResponse handle(Call& call, const ShareAcknowledgeRequest& request) {

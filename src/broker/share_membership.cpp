@@ -12,9 +12,11 @@ protocol::ShareGroupHeartbeatResponse handle(Call& call,
   protocol::ShareGroupHeartbeatResponse response = call.take(call.services.groups.share_heartbeat(
       {call.version, call.client_id, call.peer.address}, request, group_config));
   // A group's start is fixed before its member hears of a partition, so no job sent after that is skipped.
+  // From then on jobs can expire into dead letters, which only a reader of their topic may bring about.
   if (response.assignment) {
     for (const auto& assigned : response.assignment->topic_partitions) {
-      if (const partition::TopicPtr topic = call.services.topics.find(assigned.topic_id))
+      const partition::TopicPtr topic = call.services.topics.find(assigned.topic_id);
+      if (topic && call.access().allows(acl::Operation::kRead, acl::topic(topic->name)))
         call.hold_until(call.services.queues.open(request.group_id, *topic));
     }
   }

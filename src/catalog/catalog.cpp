@@ -5,6 +5,7 @@
 #include "daftar/base/log.h"
 #include "daftar/config/resolve.h"
 #include "daftar/config/text.h"
+#include "daftar/replay/publishing_log.h"
 #include "log_overrides.h"
 #include "rules.h"
 
@@ -15,27 +16,6 @@ template <class Reply>
 using Decision = replay::Decision<State::Record, Reply>;
 
 constexpr std::int64_t kProducerIdBlock = 1000;
-
-// Publishes each append's ticket at once, and so before the runtime lets anything act on the append.
-class PublishingLog final : public replay::StateLog {
- public:
-  PublishingLog(std::unique_ptr<replay::StateLog> log, std::atomic<Ticket>& latest)
-      : log_(std::move(log)), latest_(latest) {}
-
-  Ticket append(std::span<const replay::Entry> entries) override {
-    const Ticket ticket = log_->append(entries);
-    latest_.store(ticket, std::memory_order_release);
-    return ticket;
-  }
-
-  void replay(const std::function<void(ByteView, std::optional<ByteView>)>& visit) override {
-    log_->replay(visit);
-  }
-
- private:
-  std::unique_ptr<replay::StateLog> log_;
-  std::atomic<Ticket>& latest_;
-};
 
 void log_creation(const TopicEntry& topic) {
   std::string overrides;
@@ -60,7 +40,7 @@ Catalog::Catalog(const config::ServerConfig& config, Environment environment,
     : in_force_(config),
       random_(environment.random),
       topics_(topics),
-      runtime_(State{}, std::make_unique<PublishingLog>(std::move(log), ticket_)) {
+      runtime_(State{}, std::make_unique<replay::PublishingLog>(std::move(log), ticket_)) {
   resume();
   keep_internal_topic(partition::kOffsetsTopic, config.broker.offsets_topic_num_partitions,
                       config.broker.offsets_topic_segment_bytes);

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 
 #include "commands.h"
+#include "daftar/net/tls.h"
 #include "json.h"
 
 namespace daftar::cli {
@@ -87,6 +89,21 @@ void print_summary(std::ostream& out, const config::ServerConfig& config) {
   }
 }
 
+// Files that are missing have been warned of already.
+void check_certificates(config::Loaded& loaded, const std::string& file) {
+  std::vector<std::optional<config::Tls>> all{loaded.config.http.tls};
+  for (const config::Listener& listener : loaded.config.listeners) all.push_back(listener.tls);
+  const auto readable = [](const std::string& path) { return path.empty() || std::ifstream{path}.good(); };
+  for (const std::optional<config::Tls>& tls : all) {
+    try {
+      if (tls && readable(tls->cert) && readable(tls->key) && readable(tls->client_ca))
+        std::ignore = net::TlsContext{*tls};
+    } catch (const std::runtime_error& error) {
+      loaded.errors.push_back({{file}, error.what()});
+    }
+  }
+}
+
 void print_notes(std::ostream& out, std::string_view kind, const std::vector<config::Note>& notes) {
   for (const auto& [place, message] : notes)
     out << to_string(place) << ": " << kind << ": " << message << '\n';
@@ -97,7 +114,8 @@ void print_notes(std::ostream& out, std::string_view kind, const std::vector<con
 int check_config(const Invocation& invocation, const config::Sources& sources, bool json) {
   config::Sources checked = sources;
   checked.elsewhere = true;
-  const config::Loaded loaded = config::load(checked);
+  config::Loaded loaded = config::load(checked);
+  if (loaded.errors.empty()) check_certificates(loaded, sources.file.value_or(""));
   if (json) {
     print_json(invocation.out, loaded);
   } else {

@@ -9,6 +9,7 @@
 #include "daftar/broker/services.h"
 #include "daftar/catalog/catalog.h"
 #include "daftar/net/frame_reader.h"
+#include "outbox.h"
 
 namespace daftar::net {
 namespace {
@@ -20,70 +21,21 @@ using boost::system::error_code;
 constexpr std::size_t kMostUnsent = 64 * kKiB;
 constexpr std::size_t kPartsPerSend = 64;
 
-// Replies on their way out. Those queued while others are being sent share the next send.
-class Outbox {
- public:
-  void add(Frame frame) {
-    unsent_ += frame.size();
-    if (queued_.bytes.empty()) {
-      queued_ = std::move(frame);
-      return;
-    }
-    for (Frame::Splice& splice : frame.splices) {
-      queued_.splices.push_back({queued_.bytes.size() + splice.at, std::move(splice.slice)});
-    }
-    queued_.bytes += frame.bytes;
-  }
-
-  std::size_t unsent() const { return unsent_; }
-
-  auto next_buffers() {
-    if (parts_.empty()) {
-      sending_ = std::exchange(queued_, {});
-      sending_.append_parts_to(parts_);
-    }
-    boost::container::static_vector<asio::const_buffer, kPartsPerSend> buffers;
-    for (std::size_t i = done_; i < parts_.size() && buffers.size() < kPartsPerSend; ++i) {
-      buffers.emplace_back(parts_[i].data(), parts_[i].size());
-    }
-    return buffers;
-  }
-
-  void sent(std::size_t count) {
-    unsent_ -= count;
-    for (; done_ < parts_.size() && parts_[done_].size() <= count; ++done_) count -= parts_[done_].size();
-    if (done_ < parts_.size()) return parts_[done_].remove_prefix(count);
-    parts_.clear();
-    done_ = 0;
-    sending_ = {};
-  }
-
- private:
-  Frame queued_;
-  Frame sending_;
-  std::vector<ByteView> parts_;  // Of `sending_`.
-  std::size_t done_ = 0;
-  std::size_t unsent_ = 0;
-};
-
-// Moves bytes between a socket and a conversation. Its pending operations keep it alive; the idle timer is
-// always one of them.
+// Moves bytes between a socket and a conversation, through TLS if there is any. Its pending operations keep it
+// alive; the timer is always one of them.
 class Connection final : public broker::Transport, public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Socket socket, broker::Peer peer, broker::Services& services,
-             std::shared_ptr<ConnectionCensus> census)
-      : socket_(std::move(socket)),
-        idle_timer_(socket_.get_executor()),
+  Connection(Arrival arrival, broker::Services& services)
+      : socket_(std::move(arrival.socket)),
+        tls_(std::move(arrival.tls)),
+        timer_(socket_.get_executor(), arrival.deadline),
         services_(services),
-        census_(std::move(census)),
-        name_(config::to_string({peer.address, peer.port})),
-        inbox_(static_cast<std::size_t>(services.catalog.broker_config()->socket_request_max_bytes)),
-        conversation_(std::make_shared<broker::Conversation>(services, std::move(peer), *this)) {}
-
-  ~Connection() override { --census_->open; }
+        census_(std::move(arrival.seat)),
+        name_(config::to_string({arrival.peer.address, arrival.peer.port})),
+        conversation_(std::make_shared<broker::Conversation>(services, std::move(arrival.peer), *this)) {}
 
   void start() {
-    close_when_idle();
+    conversation_->awaits_login() ? await_login() : welcome();
     resume();
   }
 
@@ -92,23 +44,50 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
   void resume() override {
     if (!conversation_) return;
     try {
+      if (!welcomed_ && !conversation_->awaits_login()) welcome();
       do {
+        while (decrypt() && !inbox_.front()) continue;
         flush();
-      } while (conversation_ && offer_requests());
-      if (conversation_) read_or_finish();
+      } while (offer_requests() || (tls_ && tls_->has_input() && !inbox_.front()));
+      conversation_->over() ? close() : read_or_finish();
     } catch (const Malformed& fault) {
       logging::warn("closing the connection from {}: {}", name_, fault.what());
       meters::count(meters::Event::kBadRequest);
-      flush();
       close();
     }
   }
 
  private:
+  void await_login() {
+    inbox_.set_limit({static_cast<std::size_t>(services_.catalog.broker_config()->sasl_max_receive_bytes),
+                      "sasl.server.max.receive.size"});
+    timer_.async_wait([self = shared_from_this()](const error_code&) {
+      if (!self->conversation_ || self->welcomed_) return;
+      logging::info("closing the connection from {}: it did not log in within daftar.handshake.timeout.ms", self->name_);
+      self->close();
+    });
+  }
+
+  void welcome() {
+    welcomed_ = true;
+    inbox_.set_limit({static_cast<std::size_t>(services_.catalog.broker_config()->socket_request_max_bytes)});
+    close_when_idle();
+  }
+
+  // Whether anything came of it.
+  bool decrypt() {
+    if (!tls_ || !tls_->has_input()) return false;
+    const std::size_t count = tls_->open(inbox_.space());
+    inbox_.received(count);
+    return count > 0;
+  }
+
+  std::size_t unsent() const { return outbox_.unsent() + (tls_ ? tls_->sealed().size() : 0); }
+
   // Whether any was taken.
   bool offer_requests() {
     bool taken = false;
-    while (outbox_.unsent() < kMostUnsent && !census_->draining) {
+    while (unsent() < kMostUnsent && !census_->draining) {
       const std::optional<ByteView> request = inbox_.front();
       if (!request || !conversation_->offer(*request)) break;
       inbox_.pop();
@@ -118,38 +97,55 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
   }
 
   void read_or_finish() {
-    if (ended_) {
+    if (ended_ || (tls_ && tls_->ended())) {
       // What a client sent before it hung up is still stored, and answered in case it is listening.
       const bool parked = !conversation_->idle() && !conversation_->awaits_disk();
-      if (parked || (conversation_->idle() && outbox_.unsent() == 0 && !inbox_.front())) close();
+      if (parked || (conversation_->idle() && unsent() == 0 && !inbox_.front())) close();
       return;
     }
-    if (reading_) return;
-    const std::span<char> space = inbox_.space();
+    if (reading_ || (tls_ && tls_->has_input())) return;
+    std::span<char> space = inbox_.space();
     if (space.empty()) return;
+    if (tls_) space = tls_->space(space.size());
     reading_ = true;
     socket_.async_read_some(asio::buffer(space.data(), space.size()),
                             [self = shared_from_this()](const error_code& error, std::size_t count) {
                               self->reading_ = false;
                               self->active_ = true;
                               self->ended_ = error.failed();
-                              self->inbox_.received(count);
+                              self->tls_ ? self->tls_->received(count) : self->inbox_.received(count);
                               self->resume();
                             });
   }
 
   void flush() {
-    while (outbox_.unsent() > 0 && !blocked_) {
-      error_code error;
-      const auto buffers = outbox_.next_buffers();
-      const std::size_t count = buffers.size() == 1 ? socket_.write_some(buffers.front(), error)
-                                                    : socket_.write_some(buffers, error);
-      if (error == asio::error::would_block) return await_room();
-      // A client that has gone may have left requests that are still to be stored, so only replies are
-      // dropped.
-      outbox_.sent(error ? asio::buffer_size(buffers) : count);
-      active_ = true;
+    while (unsent() > 0 && !blocked_) {
+      if (!tls_) {
+        outbox_.sent(write(outbox_.next_parts()));
+        continue;
+      }
+      if (tls_->sealed().empty()) outbox_.sent(tls_->seal(outbox_.next_parts()));
+      const ByteView sealed = tls_->sealed();
+      tls_->sent(write({&sealed, 1}));
     }
+  }
+
+  // Answers with the number of bytes that it is done with.
+  std::size_t write(std::span<const ByteView> parts) {
+    boost::container::static_vector<asio::const_buffer, kPartsPerSend> buffers;
+    for (const ByteView part : parts.first(std::min(parts.size(), kPartsPerSend))) {
+      buffers.emplace_back(part.data(), part.size());
+    }
+    error_code error;
+    const std::size_t count =
+        buffers.size() == 1 ? socket_.write_some(buffers.front(), error) : socket_.write_some(buffers, error);
+    if (error == asio::error::would_block) {
+      await_room();
+      return 0;
+    }
+    active_ = true;
+    // A client that has gone may have left requests that are still to be stored, so only replies are dropped.
+    return error ? asio::buffer_size(buffers) : count;
   }
 
   void await_room() {
@@ -164,10 +160,10 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
   void close_when_idle() {
     constexpr int kChecks = 4;
     const Millis limit = services_.catalog.broker_config()->connections_max_idle;
-    idle_timer_.expires_after(limit.count() < 0
+    timer_.expires_after(limit.count() < 0
                                   ? std::chrono::hours{24}
                                   : std::clamp<Millis>(limit / kChecks, Millis{1}, std::chrono::years{1}));
-    idle_timer_.async_wait([self = shared_from_this(), limited = limit.count() >= 0](const error_code&) {
+    timer_.async_wait([self = shared_from_this(), limited = limit.count() >= 0](const error_code&) {
       if (!self->conversation_) return;
       const bool busy = std::exchange(self->active_, false) || !self->conversation_->idle() || !limited;
       self->idle_checks_ = busy ? 0 : self->idle_checks_ + 1;
@@ -177,21 +173,29 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
     });
   }
 
+  // What the socket takes at once is still sent.
   void close() {
     conversation_.reset();
-    idle_timer_.cancel();
+    flush();
+    if (tls_ && unsent() == 0) {
+      tls_->say_goodbye();
+      flush();
+    }
+    timer_.cancel();
     error_code ignored;
     std::ignore = socket_.close(ignored);
   }
 
   Socket socket_;
-  asio::steady_timer idle_timer_;
+  std::unique_ptr<TlsSession> tls_;  // Null for plaintext.
+  asio::steady_timer timer_;
   broker::Services& services_;
-  std::shared_ptr<ConnectionCensus> census_;
+  Census::Seat census_;
   std::string name_;
-  FrameReader inbox_;
+  FrameReader inbox_{0};
   Outbox outbox_;
   std::shared_ptr<broker::Conversation> conversation_;  // Null once closed.
+  bool welcomed_ = false;  // It has logged in, or need not.
   bool reading_ = false;
   bool blocked_ = false;
   bool ended_ = false;
@@ -201,9 +205,8 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
 
 }  // namespace
 
-void serve_connection(Socket socket, broker::Peer peer, broker::Services& services,
-                      std::shared_ptr<ConnectionCensus> census) {
-  std::make_shared<Connection>(std::move(socket), std::move(peer), services, std::move(census))->start();
+void serve_connection(Arrival arrival, broker::Services& services) {
+  std::make_shared<Connection>(std::move(arrival), services)->start();
 }
 
 }  // namespace daftar::net

@@ -1,25 +1,30 @@
 #pragma once
 
-#include <atomic>
 #include <boost/asio/basic_stream_socket.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <chrono>
 #include <memory>
 
+#include "census.h"
 #include "daftar/broker/call.h"
+#include "tls_session.h"
 
 namespace daftar::net {
 
 // With its executor's own type, an operation costs no type erasure.
 using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
 
-struct ConnectionCensus {
-  std::atomic<std::size_t> open = 0;
-  std::atomic<bool> draining = false;
+// A client that has been accepted.
+struct Arrival {
+  Socket socket;
+  broker::Peer peer;
+  Census::Seat seat;
+  std::chrono::steady_clock::time_point deadline;  // For its TLS handshake and its login.
+  std::unique_ptr<TlsSession> tls;
 };
 
-// Serves the socket until it closes. Call it on the peer's loop, with the connection already counted as open.
-void serve_connection(Socket socket, broker::Peer peer, broker::Services& services,
-                      std::shared_ptr<ConnectionCensus> census);
+// Serves the client until it closes. Call it on the peer's loop, after any TLS handshake.
+void serve_connection(Arrival arrival, broker::Services& services);
 
 }  // namespace daftar::net

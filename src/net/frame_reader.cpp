@@ -28,10 +28,10 @@ std::size_t FrameReader::front_size() const {
   const char* prefix = buffer_.data() + begin_;
   const auto size = load_big_endian<std::int32_t>(prefix);
   if (size < 0) throw Malformed(fmt::format("a request announces a negative size, {}", size));
-  if (std::cmp_greater(size, max_frame_)) {
+  if (std::cmp_greater(size, limit_.bytes)) {
     throw Malformed(
-        fmt::format("a request announces {} bytes, over the limit of {} (socket.request.max.bytes){}", size,
-                    max_frame_, hint_for({prefix, kPrefix})));
+        fmt::format("a request announces {} bytes, over the limit of {} ({}){}", size,
+                    limit_.bytes, limit_.setting, hint_for({prefix, kPrefix})));
   }
   return kPrefix + static_cast<std::size_t>(size);
 }

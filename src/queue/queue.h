@@ -50,6 +50,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   replay::Held<std::int64_t> redrive();
   replay::Held<std::int64_t> purge();
+  std::vector<std::string> dead_letter_topics();
   replay::Held<Status> status();
   Offset hold(const PartitionId& partition, Offset proposed);
 

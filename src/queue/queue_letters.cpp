@@ -34,6 +34,17 @@ std::int64_t Queue::follow_letters() {
   return count;
 }
 
+std::vector<std::string> Queue::dead_letter_topics() {
+  const Lock lock{mutex_};
+  std::vector<std::string> names;
+  if (std::string current = dead_letter_topic(); !current.empty()) names.push_back(std::move(current));
+  for (const auto& [id, book] : books_) {
+    const partition::TopicPtr topic = common_.outside.topics.find(id.topic);
+    if (topic && book.count() > 0) names.push_back(topic->name);
+  }
+  return names;
+}
+
 replay::Held<std::int64_t> Queue::redrive() {
   std::int64_t count = 0;
   {

@@ -34,8 +34,8 @@ Result<partition::TopicPtr> find_or_create(const Surroundings& outside, const st
 }
 
 // Where a lane's dead letters go. `named` says whether someone with the right to do so chose the topic.
-Result<partition::TopicPtr> find_grave(const Surroundings& outside, const Lane& lane, const std::string& name,
-                                       bool named) {
+Result<partition::TopicPtr> find_grave(const Surroundings& outside, const std::string& owner,
+                                       const Lane& lane, const std::string& name, bool named) {
   if (name == lane.topic)
     return refuse(ErrorCode::kInvalidConfig, "the dead letters of {} would go to that same topic", name);
   if (!outside.catalog.broker_config()->dead_letter_auto_create && !outside.topics.find(name)) {
@@ -44,6 +44,10 @@ Result<partition::TopicPtr> find_grave(const Surroundings& outside, const Lane& 
         "the dead-letter topic {} is missing, and errors.deadletterqueue.auto.create.topics.enable is false",
         name);
   }
+  const partition::TopicPtr existing = outside.topics.find(name);
+  const bool marked = !existing || existing->config.takes_dead_letters;
+  if (const Result<> allowed = outside.check_dead_letters(owner, lane.topic, name, marked); !allowed)
+    return refusal_of(allowed);
   const config::Properties overrides{{"cleanup.policy", "delete"},
                                      {"retention.ms", "-1"},
                                      {"retention.bytes", "-1"},
@@ -91,7 +95,8 @@ bool Queue::bury(const Burial& burial, Wait wait) {
   const std::optional<Cargo> cargo = Cargo::load(burial.errand, common_.pages, common_.outside.topics, wait);
   if (!cargo) return false;
   const LanePtr& lane = burial.errand.lane;
-  const Result<partition::TopicPtr> grave = find_grave(common_.outside, *lane, burial.topic, burial.named);
+  const Result<partition::TopicPtr> grave =
+      find_grave(common_.outside, owner_.name, *lane, burial.topic, burial.named);
   std::vector<Parcel> letters;
   if (grave)
     letters = write_letters(*cargo, {owner_.name, *lane, burial.refusals, burial.copies_record, now().wall},

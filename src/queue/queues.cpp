@@ -172,6 +172,11 @@ std::vector<std::string> Queues::topics_of(std::string_view name) const {
   return topics;
 }
 
+std::vector<std::string> Queues::dead_letter_topics_of(std::string_view name) const {
+  const QueuePtr queue = parts_->group_or_route(name);
+  return queue ? queue->dead_letter_topics() : std::vector<std::string>{};
+}
+
 Offset Queues::hold(const PartitionId& partition, Offset proposed) const {
   for (const QueuePtr& queue : parts_->all()) proposed = queue->hold(partition, proposed);
   return proposed;

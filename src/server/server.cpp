@@ -13,6 +13,7 @@
 #include "daftar/group/coordinator.h"
 #include "daftar/net/listeners.h"
 #include "daftar/queue/queues.h"
+#include "daftar/security/security.h"
 #include "daftar/storage/posix_file_system.h"
 #include "daftar/storage/store.h"
 #include "host.h"
@@ -104,14 +105,16 @@ class Server {
   // All that a reload changes.
   void follow(Reloader& reloader) {
     reloader.add([this](const auto&, const config::ServerConfig& next) { return broker_->prepare(next); });
+    reloader.add(
+        [this](const auto&, const config::ServerConfig& next) { return listeners_.prepare(next.listeners); });
   }
 
   // Returns when what starting or reloading changed, such as the declared topics, is durable.
   void await_ready() {
     broker::Services& services = broker_->services();
     const auto ready = std::make_shared<std::promise<void>>();
-    services.store.after(services.catalog.ticket(), services.environment.timers,
-                         [ready] { ready->set_value(); });
+    services.store.after(std::max(services.catalog.ticket(), services.security.ticket()),
+                         services.environment.timers, [ready] { ready->set_value(); });
     ready->get_future().wait_for(kLongestStop);
   }
 

@@ -4,14 +4,18 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "daftar/base/environment.h"
+#include "daftar/base/mechanism.h"
 #include "daftar/replay/runtime.h"
+#include "daftar/security/access.h"
 
 namespace daftar::broker {
 
 class Fetcher;
 class ShareSessions;
+class Login;
 struct Services;
 
 // What the broker knows of a connection.
@@ -23,6 +27,11 @@ struct Peer {
   Executor* loop = nullptr;          // The connection's event loop.
   std::shared_ptr<Fetcher> fetcher;  // Made by its first fetch.
   std::shared_ptr<ShareSessions> share_sessions;
+
+  std::vector<Mechanism> mechanisms;  // With any, it must log in by one of them.
+  std::string certified_user;         // Whom its certificate names, if it showed one.
+  std::shared_ptr<Login> login;       // The conversation makes these two; this one only if it must log in.
+  std::shared_ptr<security::Access> access;
 };
 
 // One request, as its handler sees it. It lasts only until the handler returns.
@@ -35,8 +44,9 @@ struct Call {
   Peer& peer;
   std::int16_t version = 0;
   std::string_view client_id;
-  Ticket ticket{};  // The reply is held until this is committed, and the catalog's latest change too.
+  Ticket ticket{};  // The reply is held until this is committed, and the latest change to topics or rights.
 
+  security::Access& access() const { return *peer.access; }
   void hold_until(Ticket later) { ticket = std::max(ticket, later); }
 
   // Unwraps a state machine's answer, and holds the reply for it.

@@ -8,6 +8,7 @@
 #include "daftar/base/buffer.h"
 #include "daftar/base/meters.h"
 #include "daftar/broker/call.h"
+#include "daftar/broker/throttle.h"
 
 namespace daftar::broker {
 
@@ -35,6 +36,11 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   // Transport::resume. Throws Malformed for one that costs its sender the connection.
   bool offer(ByteView request);
 
+  // Until then, it may send little and has little time.
+  bool awaits_login() const;
+  // The client may ask nothing more and has had its last reply, so the transport should hang up.
+  bool over() const;
+
   bool idle() const { return pending_.empty(); }
   // Whether a reply is ready but for the disk, as opposed to waiting on records or on other clients.
   bool awaits_disk() const { return !pending_.empty() && pending_.front().reply.has_value(); }
@@ -45,6 +51,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   void answer(Frame reply, Ticket ticket);
   // The same from any thread, after the handler has returned.
   std::function<void(Frame, Ticket)> answer_later();
+  const Throttle& throttle() const { return throttle_; }
 
  private:
   struct Pending {
@@ -54,6 +61,8 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     Ticket ticket{};
   };
 
+  bool offer_token(ByteView token);
+  bool is_throttled(protocol::ApiKey key, std::string_view client_id);
   bool may_start(bool overlaps);
   void send_committed();
   // A task that runs on the loop, if the conversation is still there, and then lets it go on.
@@ -64,9 +73,12 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   Peer peer_;
   Transport& transport_;
   meters::Connection metered_;
+  Throttle throttle_;
   std::deque<Pending> pending_;
   bool awaiting_commit_ = false;
   bool awaiting_clear_ = false;
+  bool awaiting_quota_ = false;
+  bool revoked_ = false;
 };
 
 }  // namespace daftar::broker

@@ -48,6 +48,8 @@ struct GroupLag {
   std::int64_t lost = 0;
 };
 
+GroupLag sum_up(std::string group, std::vector<PartitionLag> partitions);
+
 // Measures the lag of consumer groups. The oldest unread record of each is read from its log, and remembered
 // until the group moves past it.
 //

@@ -16,6 +16,9 @@ class Topics;
 namespace daftar::queue {
 class Queues;
 }
+namespace daftar::security {
+class Security;
+}
 namespace daftar::storage {
 class Store;
 }
@@ -33,6 +36,7 @@ struct Services {
   storage::Store& store;
   partition::Topics& topics;
   catalog::Catalog& catalog;  // Also the source of the broker's settings: `catalog.broker_config()`.
+  security::Security& security;
   group::Coordinator& groups;
   txn::Coordinator& transactions;
   queue::Queues& queues;

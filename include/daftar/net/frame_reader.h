@@ -11,7 +11,13 @@ namespace daftar::net {
 // size that a prefix announces, and a connection between requests holds one block.
 class FrameReader {
  public:
-  explicit FrameReader(std::size_t max_frame_bytes) : max_frame_(max_frame_bytes) {}
+  struct Limit {
+    std::size_t bytes = 0;
+    std::string_view setting = "socket.request.max.bytes";
+  };
+
+  explicit FrameReader(std::size_t max_frame_bytes) : limit_{max_frame_bytes} {}
+  void set_limit(Limit limit) { limit_ = limit; }
 
   // Where the next bytes should go; empty if it has enough until a frame is taken. Until `received` is called
   // the space stays valid, and frames may still be taken.
@@ -31,7 +37,7 @@ class FrameReader {
   std::size_t front_size() const;
   void move_to(Buffer buffer);
 
-  std::size_t max_frame_;
+  Limit limit_;
   Buffer buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

@@ -21,6 +21,9 @@ class Listeners {
   ~Listeners();
 
   void serve(broker::Services& services);
+  // For a reload, with the same listeners but for their TLS files. Throws std::runtime_error if those are
+  // bad, or gives the step that puts them to use.
+  Task prepare(std::span<const config::Listener> listeners);
   // No more requests are begun, though replies still leave. Any thread may call it.
   void drain();
 

@@ -30,6 +30,11 @@ struct Surroundings {
   const partition::Topics& topics;
   catalog::Catalog& catalog;
   std::function<bool()> acls_enabled = [] { return false; };
+  // Whether a group's jobs from `source` may go to `target`, which is `marked` if it is meant for dead
+  // letters.
+  std::function<Result<>(const std::string& group, std::string_view source, std::string_view target,
+                         bool marked)>
+      check_dead_letters = [](const auto&...) { return Result<>{}; };
 };
 
 // The jobs of every share group and every route. Any thread may call it. It must outlive the running of its
@@ -68,6 +73,8 @@ class Queues {
   replay::Held<std::optional<Status>> status(std::string_view name) const;
   replay::Held<std::vector<Status>> statuses() const;
   std::vector<std::string> topics_of(std::string_view name) const;
+  // Where its dead letters go, and wherever else some still are.
+  std::vector<std::string> dead_letter_topics_of(std::string_view name) const;
 
   // How far retention may move a partition's start, if it would move it to `proposed`. It waits for the disk.
   Offset hold(const PartitionId& partition, Offset proposed) const;

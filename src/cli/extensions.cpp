@@ -90,6 +90,7 @@ QueueStatus read_queue_status(client::Cluster& cluster, const std::string& name)
   if (!has_extensions(cluster, name)) throw_not_daftar();
   const std::string text = read_config(cluster, group_resource(name), "daftar.queue.status").value_or("");
   if (text.empty() || text == "null") {
+    if (read_flag(cluster, name, "daftar.queue") == true) return {};
     throw Failure(fmt::format("there is no queue or route {}. `daftar group list` shows the share groups",
                               config::quote(name)));
   }
@@ -100,7 +101,7 @@ QueueStatus read_queue_status(client::Cluster& cluster, const std::string& name)
     for (const Json& each : json.at("partitions")) {
       status.partitions.push_back({partition_of(each), Offset{each.at("start").get<std::int64_t>()},
                                    each.at("ready"), each.at("in_flight"), each.at("waiting"),
-                                   millis_of(each.at("oldest_age_ms"))});
+                                   millis_of(each.at("oldest_ms"))});
     }
     return status;
   });

@@ -7,8 +7,12 @@
 namespace daftar::cli {
 namespace {
 
-Description description_of(client::Cluster& cluster, const std::string& name) {
+Description description_of(Context& context, const std::string& name) {
+  client::Cluster& cluster = context.cluster();
   const QueueStatus status = read_queue_status(cluster, name);
+  if (status.partitions.empty())
+    context.note(fmt::format(
+        "{} has no topic yet, so no job is counted. A queue learns its topics from its first worker.", name));
   const Heading oldest{"OLDEST", "oldest_seconds"};
   Table table{{"TOPIC", "PARTITION", "START-OFFSET", "READY", "IN-FLIGHT", "WAITING", oldest}};
   QueueStatus::Partition total;
@@ -36,7 +40,7 @@ Description description_of(client::Cluster& cluster, const std::string& name) {
 int describe(Context& context) {
   std::vector<Description> descriptions;
   for (const std::string& name : distinct(context.args.all("GROUP")))
-    descriptions.push_back(description_of(context.cluster(), name));
+    descriptions.push_back(description_of(context, name));
   context.print(descriptions);
   return EXIT_SUCCESS;
 }

@@ -5,7 +5,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <iterator>
 #include <sstream>
+
+#include "command.h"
 
 namespace daftar::cli {
 namespace {
@@ -29,6 +32,11 @@ Outcome daftar(std::vector<std::string> arguments, std::vector<std::string> envi
   return {status, out.str(), err.str()};
 }
 
+std::vector<std::string> words_of(const std::string& line) {
+  std::istringstream in{line};
+  return {std::istream_iterator<std::string>{in}, {}};
+}
+
 // A loopback port that is ours, and that refuses connections.
 class ClosedPort {
  public:
@@ -48,11 +56,16 @@ class ClosedPort {
 };
 
 TEST(Cli, EveryHelpPageHasAnExampleOfItsOwnCommand) {
-  EXPECT_THAT(daftar({"--help"}).out, HasSubstr("Example:\n  daftar serve"));
-  EXPECT_THAT(daftar({"serve", "--help"}).out, HasSubstr("Example:\n  daftar serve --"));
-  EXPECT_THAT(daftar({"config", "check", "--help"}).out, HasSubstr("Example:\n  daftar config check"));
-  EXPECT_THAT(daftar({"health", "--help"}).out, HasSubstr("Example:\n  daftar health"));
-  EXPECT_EQ(daftar({"--help"}).status, 0);
+  for (const Command& command : commands()) {
+    const Outcome help = daftar(words_of(std::string{command.name} + " --help"));
+    EXPECT_EQ(help.status, 0) << command.name;
+    const std::string examples = help.out.substr(help.out.find("Example:\n"));
+    EXPECT_THAT(examples, HasSubstr(command.path()));
+    if (command.run != nullptr && command.connects) {
+      EXPECT_THAT(help.out, AllOf(HasSubstr("--json"), HasSubstr("--brokers"), HasSubstr("--tls-ca"),
+                                  HasSubstr("--user")));
+    }
+  }
   EXPECT_EQ(daftar({"--version"}).out, "daftar " DAFTAR_VERSION "\n");
 }
 
@@ -61,6 +74,8 @@ TEST(Cli, WhatIsNotUnderstoodIsNamedAndExitsWithTwo) {
       {{}, "Usage"},
       {{"config"}, "check"},
       {{"srve"}, "srve"},
+      {{"topic", "lst"}, "the nearest is list"},
+      {{"--json", "topic"}, "after a command"},
       {{"serve", "--confg", "x"}, "--confg"},
       {{"config", "check"}, "FILE"},
       {{"health", "--brokers", "nowhere"}, "HOST:PORT"},

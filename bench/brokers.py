@@ -38,6 +38,7 @@ class Broker(ABC):
         self.port = 0
         self._log = folder / f"{self.name}.log"
         self._set_options = [word for setting in settings for word in ("--set", setting)]
+        self._command: list[str] = []
         self._process: subprocess.Popen[bytes] | None = None
 
     @abstractmethod
@@ -52,12 +53,17 @@ class Broker(ABC):
 
     def start(self) -> float:
         """Starts on an empty directory. Returns the seconds from exec to the first Metadata reply."""
+        self.stop()
         shutil.rmtree(self.data_dir, ignore_errors=True)
-        command = self._prepare()
+        self._command = self._prepare()
         os.sync()
+        return self.resume()
+
+    def resume(self) -> float:
+        """Starts on what the last run left."""
         with self._log.open("wb") as log:
             began = time.perf_counter()
-            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            self._process = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         while not self._answers():
             waited = time.perf_counter() - began
             if self._process.poll() is not None or waited > PATIENCE_SECONDS:
@@ -66,7 +72,7 @@ class Broker(ABC):
         return time.perf_counter() - began
 
     def stop(self) -> None:
-        """Kills it: the data is of no further use, so a clean stop would only take longer."""
+        """Kills it: a clean stop would take longer, and spare the next start its recovery."""
         if self._process is not None:
             self._process.kill()
             self._process.wait()
@@ -107,12 +113,14 @@ class Daftar(Broker):
     def __init__(self, folder: Path, settings: Sequence[str], binary: Path) -> None:
         super().__init__(folder, settings)
         self.http_port = 0
+        self.config: Path | None = None
         self._binary = binary
 
     def _prepare(self) -> list[str]:
         self.port, self.http_port = free_ports(2)
         place = ["--data-dir", str(self.data_dir), "--listen", f"{HOST}:{self.port}"]
         place += ["--http", f"{HOST}:{self.http_port}"]
+        place += ["--config", str(self.config)] if self.config else []
         return [str(self._binary), "serve", *place, *self._set_options]
 
 

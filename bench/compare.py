@@ -3,7 +3,6 @@
 import argparse
 import itertools
 import json
-import math
 import mmap
 import os
 import shutil
@@ -15,17 +14,21 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from brokers import HOST, PATIENCE_SECONDS, ROOT, BenchError, Broker, Daftar, Kafka
-from report import Footprint, Round, footprint_table, speed_table
+from queues import QUEUE_WORKLOADS
+from report import Figure, Footprint, Round, footprint_table, queue_table, speed_table
 
-THROUGHPUT_WORKLOADS = ("bulk", "mid", "lz4", "zstd", "single", "wide", "commit", "txn", "replay")
+THROUGHPUT_WORKLOADS = ("bulk", "mid", "lz4", "zstd", "single", "wide", "commit", "txn", "share", "replay")
 LATENCY_WORKLOADS = ("lone", "tail")
-WORKLOADS = THROUGHPUT_WORKLOADS + LATENCY_WORKLOADS
+WORKLOADS = (*THROUGHPUT_WORKLOADS, *LATENCY_WORKLOADS, *QUEUE_WORKLOADS)
+FRANZ_WORKLOADS = ("txn", "share")
 
 # What Kafka's JIT needs: some load of any kind, and then some of each workload just before it is measured.
 GENERAL_WARM_UP_SECONDS = 30
 WORKLOAD_WARM_UP_SECONDS = 15
+LONGER_WARM_UP_SECONDS = {"share": 45}
 
 IDLE_SECONDS = 2
 QUIET_CPU_SHARE = 0.1
@@ -51,12 +54,6 @@ def cases_of(workload: str) -> list[Case]:
     ]
 
 
-def load_command(binaries: Path, workload: str) -> list[str]:
-    if workload == "txn":
-        return [str(binaries / "daftar-load-txn")]
-    return [str(binaries / "daftar-load"), workload]
-
-
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
@@ -76,6 +73,19 @@ class Comparison:
     seconds: float
     warm_up_scale: float
 
+    def run_queues(self, broker: Daftar, workloads: Sequence[str]) -> str:
+        def load(step: str) -> Any:
+            return self._run_load("daftar-load-franz", step, broker)
+
+        broker.config = ROOT / "bench/queues.yaml"
+        figures: list[Figure] = []
+        for workload, _ in itertools.product(workloads, range(self.rounds)):
+            touch_memory()
+            found = QUEUE_WORKLOADS[workload](broker, load)
+            say("\n".join(map(str, found)))
+            figures += found
+        return queue_table(figures)
+
     def run(self, cases: Sequence[Case]) -> str:
         footprints = {broker.name: self._start(broker) for broker in self.brokers}
         general = [case for workload in ("mid", "single", "commit") for case in cases_of(workload)]
@@ -91,17 +101,15 @@ class Comparison:
         say(f"starting {broker.name}")
         footprint = Footprint()
         for _ in range(self.rounds):
-            broker.stop()
             footprint.start_ms.append(broker.start() * 1000)
         time.sleep(IDLE_SECONDS)
         footprint.idle_mb = broker.megabytes("VmRSS")
         return footprint
 
     def _measure(self, case: Case) -> dict[str, list[Round]]:
+        for_the_jit = LONGER_WARM_UP_SECONDS.get(case.workload, WORKLOAD_WARM_UP_SECONDS)
         for broker in self.brokers:
-            self._warm_up(
-                broker, [case], WORKLOAD_WARM_UP_SECONDS if isinstance(broker, Kafka) else self.seconds
-            )
+            self._warm_up(broker, [case], for_the_jit if isinstance(broker, Kafka) else self.seconds)
         rounds: dict[str, list[Round]] = {broker.name: [] for broker in self.brokers}
         for index in range(self.rounds):
             for broker in reversed(self.brokers) if index % 2 else self.brokers:
@@ -115,12 +123,13 @@ class Comparison:
 
     def _warm_up(self, broker: Broker, cases: Sequence[Case], seconds: float) -> None:
         """Goes by ordinary rounds, which bounds the disk space and warms the making of topics too."""
-        count = math.ceil(seconds * self.warm_up_scale / self.seconds)
-        if count > 0:
+        left = seconds * self.warm_up_scale
+        if left > 0:
             say(f"warming up {broker.name} on {', '.join(case.label for case in cases)}")
-        for case in itertools.islice(itertools.cycle(cases), count):
+        turns = itertools.cycle(cases)
+        while left > 0:
             self._settle()
-            self._load(broker, case)
+            left -= max(self.seconds, self._load(broker, next(turns)).seconds)
 
     def _settle(self) -> None:
         """Waits out what the last round left: deletion, writeback, compilation and garbage collection."""
@@ -139,14 +148,17 @@ class Comparison:
         return sum(broker.cpu_seconds() for broker in self.brokers) - before < QUIET_CPU_SHARE * window
 
     def _load(self, broker: Broker, case: Case) -> Round:
-        command = [*load_command(self.binaries, case.workload), "--host", HOST, "--port", str(broker.port)]
-        command += ["--seconds", str(self.seconds), "--broker-pid", str(broker.pid)]
-        if config := case.topic_config.get(broker.name):
-            command += ["--config", config]
+        program = "daftar-load-franz" if case.workload in FRANZ_WORKLOADS else "daftar-load"
+        config = case.topic_config.get(broker.name)
+        return Round(**self._run_load(program, case.workload, broker, ["--config", config] if config else []))
+
+    def _run_load(self, program: str, workload: str, broker: Broker, options: Sequence[str] = ()) -> Any:
+        command = [str(self.binaries / program), workload, "--host", HOST, "--port", str(broker.port)]
+        command += ["--seconds", str(self.seconds), "--broker-pid", str(broker.pid), *options]
         done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
         if done.returncode != 0:
-            raise BenchError(f"{case.label} failed on {broker.name}")
-        return Round(**json.loads(done.stdout))
+            raise BenchError(f"`{workload}` failed on {broker.name}")
+        return json.loads(done.stdout)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -166,24 +178,34 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
         parser.error(f"no such workload: {unknown[0]} (choose from {', '.join(WORKLOADS)})")
+    if arguments.only == "kafka" and (ours := QUEUE_WORKLOADS.keys() & set(arguments.workloads)):
+        parser.error(f"only Daftar runs {', '.join(sorted(ours))}")
     if not (arguments.rounds > 0 and arguments.seconds > 0 and arguments.warm_up >= 0):
         parser.error("--rounds and --seconds must be positive, and --warm-up not negative")
     return arguments
 
 
-def compare(arguments: argparse.Namespace, folder: Path) -> str:
+def compare(arguments: argparse.Namespace, folder: Path) -> None:
     workloads = arguments.workloads or WORKLOADS
     needed = DISK_BYTES_PER_SECOND * arguments.seconds
     if "bulk" in workloads and shutil.disk_usage(folder).free < needed:
         raise BenchError(f"a round of `bulk` needs {needed / 1e9:.0f} GB free in {arguments.scratch}")
 
-    both = [Daftar(folder, arguments.set, arguments.binaries / "daftar"), Kafka(folder, arguments.kafka_set)]
+    daftar = Daftar(folder, arguments.set, arguments.binaries / "daftar")
+    both = [daftar, Kafka(folder, arguments.kafka_set)]
     brokers = [broker for broker in both if arguments.only in (None, broker.name.lower())]
     comparison = Comparison(
         brokers, arguments.binaries, arguments.rounds, arguments.seconds, arguments.warm_up
     )
+    cases = [case for workload in workloads if workload not in QUEUE_WORKLOADS for case in cases_of(workload)]
+    queues = [workload for workload in workloads if workload in QUEUE_WORKLOADS and daftar in brokers]
     try:
-        return comparison.run([case for workload in workloads for case in cases_of(workload)])
+        if cases:
+            print(comparison.run(cases), end="\n\n", flush=True)
+        for broker in brokers:
+            broker.stop()
+        if queues:
+            print(comparison.run_queues(daftar, queues))
     except BenchError:
         for broker in brokers:
             if tail := broker.log_tail():
@@ -201,7 +223,7 @@ def main() -> None:
     try:
         arguments.scratch.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="bench-", dir=arguments.scratch) as folder:
-            print(compare(arguments, Path(folder)))
+            compare(arguments, Path(folder))
     except (BenchError, OSError) as error:
         sys.exit(f"bench: {error}")
     except KeyboardInterrupt:

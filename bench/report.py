@@ -41,6 +41,18 @@ class Footprint:
     peak_mb: float = 0
 
 
+@dataclass(frozen=True)
+class Figure:
+    """One of the things that a round on Daftar alone finds."""
+
+    label: str
+    value: float
+    unit: str
+
+    def __str__(self) -> str:
+        return f"{self.label}: {number(self.value)} {self.unit}"
+
+
 def number(value: float) -> str:
     """Three significant digits, never in scientific notation."""
     rounded = float(f"{value:.3g}")
@@ -82,6 +94,14 @@ def speed_row(label: str, rounds: Mapping[str, Sequence[Round]]) -> list[str]:
 def speed_table(brokers: Sequence[str], results: Mapping[str, Mapping[str, Sequence[Round]]]) -> str:
     head = ["Workload", *heading(brokers, "{}", "Ratio"), *heading(brokers, "{} CPU", "CPU ratio")]
     return table(head, (speed_row(label, rounds) for label, rounds in results.items()))
+
+
+def queue_table(figures: Sequence[Figure]) -> str:
+    values: dict[tuple[str, str], list[float]] = {}
+    for figure in figures:
+        values.setdefault((figure.label, figure.unit), []).append(figure.value)
+    rows = ([label, f"{number(median(each))} {unit}"] for (label, unit), each in values.items())
+    return table(["Queues", "Daftar"], rows)
 
 
 def footprint_table(footprints: Mapping[str, Footprint]) -> str:

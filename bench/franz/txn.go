@@ -3,45 +3,18 @@ package main
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 const (
-	recordsEach = 10
-	keysEach    = 3
-	// With its key, a record is 200 B. The verifier reads `producer` and `serial`.
-	eventFormat = `{"producer":%d,"serial":%10d,"order":"%08x","type":"order.created","items":[{"sku":"S%05d",` +
-		`"name":"kettle","quantity":1,"cents":1999}],"note":"please leave by the green door"}`
+	producerCount = 8
+	recordsEach   = 10
+	keysEach      = 3
 	// The serial of every record in an aborted transaction.
 	abortedSerial = -1
 )
-
-// A producer numbers its committed records from 0.
-type producer struct {
-	client    *kgo.Client
-	index     int
-	random    *rand.Rand
-	committed int
-}
-
-// newProducer leaves franz-go's settings alone, so it uses KIP-890 wherever the broker offers that.
-func newProducer(p plan, index int) (*producer, error) {
-	client, err := kgo.NewClient(p.broker, kgo.DefaultProduceTopic(p.topic),
-		kgo.TransactionalID(fmt.Sprintf("%s-%d", p.topic, index)))
-	return &producer{client: client, index: index, random: rand.New(rand.NewPCG(1, uint64(index)))}, err
-}
-
-func (p *producer) key() []byte {
-	return fmt.Appendf(nil, "customer-%06d", p.random.IntN(1_000_000))
-}
-
-func (p *producer) record(key []byte, serial int) *kgo.Record {
-	value := fmt.Appendf(make([]byte, 0, 200), eventFormat, p.index, serial, p.random.Uint32(), p.random.IntN(100_000))
-	return kgo.KeySliceRecord(key, value)
-}
 
 func (p *producer) transact(ctx context.Context, records []*kgo.Record, end kgo.TransactionEndTry) error {
 	if err := p.client.BeginTransaction(); err != nil {
@@ -81,4 +54,32 @@ func (p *producer) commitUntil(ctx context.Context, deadline time.Time) error {
 		p.committed += recordsEach
 	}
 	return nil
+}
+
+// transactions leaves franz-go's settings alone, so it uses KIP-890 wherever the broker offers that.
+func transactions(ctx context.Context, p plan) (any, error) {
+	producers := make([]*producer, producerCount)
+	for index := range producers {
+		each, err := newProducer(p, index, kgo.TransactionalID(fmt.Sprintf("%s-%d", p.topic, index)))
+		if err != nil {
+			return nil, err
+		}
+		defer each.client.Close()
+		producers[index] = each
+	}
+	if err := together(producers, func(each *producer) error { return each.abortEverywhere(ctx) }); err != nil {
+		return nil, err
+	}
+	result, err := measure(p, "transactions", func() (committed int, err error) {
+		deadline := time.Now().Add(p.duration)
+		err = together(producers, func(each *producer) error { return each.commitUntil(ctx, deadline) })
+		for _, each := range producers {
+			committed += each.committed / recordsEach
+		}
+		return committed, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, verify(ctx, p, producers)
 }

@@ -1,4 +1,4 @@
-module daftar.test/bench/txn
+module daftar.test/bench/franz
 
 go 1.26.0
 
@@ -7,6 +7,7 @@ toolchain go1.26.8
 require (
 	github.com/twmb/franz-go v1.22.3
 	github.com/twmb/franz-go/pkg/kadm v1.20.0
+	github.com/twmb/franz-go/pkg/kmsg v1.15.1
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
 )
@@ -14,5 +15,4 @@ require (
 require (
 	github.com/klauspost/compress v1.20.3 // indirect
 	github.com/pierrec/lz4/v4 v4.1.33 // indirect
-	github.com/twmb/franz-go/pkg/kmsg v1.15.1 // indirect
 )

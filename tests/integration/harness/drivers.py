@@ -47,6 +47,7 @@ Event = dict[str, Any]
 COMMANDS: dict[str, Callable[[], list[Any]]] = {
     "kafkajs": lambda: ["node", TESTS / "clients/kafkajs/driver.js"],
     "confluent": lambda: [sys.executable, TESTS / "clients/confluent.py"],
+    "aiokafka": lambda: [sys.executable, TESTS / "clients/aio.py"],
     "java": lambda: java("Driver"),
     "franz": lambda: [go_program("franz")],
 }

@@ -11,6 +11,7 @@ include(Dependencies)
 include(Room)
 
 add_subdirectory(src)
+include(Package)
 if(DAFTAR_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -12,7 +12,8 @@ COPY CMakeLists.txt ./
 COPY cmake cmake
 COPY include include
 COPY src src
-RUN cmake -B build -G Ninja && cmake --build build --parallel "$(nproc)" && cmake --install build --strip
+RUN cmake -B build -G Ninja && cmake --build build --parallel "$(nproc)" \
+    && cmake --install build --component program --strip
 
 FROM base
 RUN groupadd --gid 9092 daftar \

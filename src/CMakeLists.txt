@@ -21,4 +21,3 @@ target_compile_definitions(daftar_base PUBLIC DAFTAR_VERSION="${PROJECT_VERSION}
 
 add_executable(daftar main.cpp)
 target_link_libraries(daftar PRIVATE daftar_cli)
-install(TARGETS daftar)

@@ -25,7 +25,7 @@ COPY docker/daftar.yaml /etc/daftar/
 # By number, so that Kubernetes can tell that it is not root.
 USER 9092:9092
 VOLUME /var/lib/daftar
-EXPOSE 9092 19092
+EXPOSE 9092 9644 19092
 ENV DAFTAR_BROKERS=127.0.0.1:19092
 HEALTHCHECK --interval=5s --timeout=5s --start-period=60s CMD ["daftar", "health"]
 ENTRYPOINT ["daftar"]

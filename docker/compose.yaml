@@ -20,6 +20,7 @@ services:
       DAFTAR_LISTENER_HOST_ADVERTISE: localhost:${LAB_PORT:-9092}
     ports:
       - 127.0.0.1:${LAB_PORT:-9092}:9092 # Loopback only: nobody is asked for a password.
+      - 127.0.0.1:${LAB_HTTP_PORT:-9644}:9644
     volumes:
       - data:/var/lib/daftar
 

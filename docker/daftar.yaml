@@ -11,3 +11,6 @@ listeners:
   - name: host
     bind: "0.0.0.0:9092"
     advertise: "localhost:9092"
+
+# Health checks, metrics and the console.
+http: {bind: "0.0.0.0:9644"}

@@ -131,6 +131,7 @@ Task Broker::prepare(const config::ServerConfig& config) {
     parts_->security.declare(config);  // It hashes passwords, so no round may wait for it.
     const auto together = parts_->store.together();
     parts_->catalog.reload(config);
+    parts_->queues.set_routes(config.routes);
     follow_disk_limit(parts_->services);
   };
 }

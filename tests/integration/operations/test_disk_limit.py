@@ -60,7 +60,9 @@ def test_retention_makes_room_unaided(daftar):
     api.commit("email", hog, 0)
     taken = fill(api, hog)
     configs = [{"Name": "retention.ms", "Value": "1"}]
-    api.call("IncrementalAlterConfigs", Resources=[{"ResourceType": 2, "ResourceName": "hog", "Configs": configs}])
+    api.call(
+        "IncrementalAlterConfigs", Resources=[{"ResourceType": 2, "ResourceName": "hog", "Configs": configs}]
+    )
     await_room(api, hog)
     assert daftar.logged(f"email.* loses {taken} unread")
 

@@ -7,8 +7,9 @@ import signal
 import pytest
 
 from harness.api import BROKER_RESOURCE, GROUP_RESOURCE
+from harness.batches import batch
 from harness.daftar import HOST
-from harness.waiting import wait_for
+from harness.waiting import wait_for, wait_until_equal
 
 LISTENER = f'listeners:\n  - {{name: main, bind: "{HOST}:0"}}\n'
 OUTCOME = r"reloaded|nothing to reload"
@@ -54,6 +55,15 @@ def test_settings_topics_and_groups_follow_the_file(daftar, start):
     for change in ("num.partitions changed", "delete.topic.enable changed", "orders grew", "daftar.prefetch"):
         assert change in log
     assert "no longer declared" in log
+
+
+def test_a_route_starts_at_a_reload(daftar, start):
+    topics = "topics: {orders: {}, copies: {}}\n"
+    api = start(topics)
+    api.append(api.topic("orders"), batch([b"placed"]))
+    reload(daftar, topics + "routes: [{from: orders, to: copies}]\n")
+    wait_until_equal(lambda: api.values(api.topic("copies")), [b"placed"])
+    assert "has stopped" in reload(daftar, topics)
 
 
 def test_flags_and_the_environment_still_beat_the_file(daftar, start):

@@ -43,7 +43,10 @@ def test_neither_a_seek_nor_the_lag_is_among_a_groups_configs(api, orders):
 
 
 def test_a_seek_must_come_alone(api, orders):
-    configs = [{"Name": "daftar.seek", "Value": '{"orders": {"0": 0}}'}, {"Name": "daftar.paused", "Value": "true"}]
+    configs = [
+        {"Name": "daftar.seek", "Value": '{"orders": {"0": 0}}'},
+        {"Name": "daftar.paused", "Value": "true"},
+    ]
     resources = [{"ResourceType": GROUP_RESOURCE, "ResourceName": "email", "Configs": configs}]
     reply = only(api.call("IncrementalAlterConfigs", Resources=resources).Resources)
     assert (reply.ErrorCode, api.committed("email", orders)) == (Error.INVALID_REQUEST, -1)

@@ -13,7 +13,8 @@ namespace {
 using namespace protocol;
 
 Refusal no_space() {
-  return {ErrorCode::kKafkaStorageError, "the broker's volume is full; delete topics or records, or add space"};
+  return {ErrorCode::kKafkaStorageError,
+          "the broker's volume is full; delete topics or records, or add space"};
 }
 
 template <class Entry>
@@ -55,7 +56,13 @@ bool lowers_retention(const partition::Topic& topic, const IncrementalAlterConfi
   return entry.name == "retention.bytes" && tightens(*entry.value, topic.config.retention_bytes);
 }
 
+bool ends_hold(const IncrementalAlterConfigsRequest::Config& entry) {
+  return entry.name == "daftar.retention.hold" && entry.value == "false";
+}
+
 bool may_go_on(const Call& call, const IncrementalAlterConfigsRequest::Resource& resource) {
+  if (resource.resource_type == ConfigResourceType::kGroup)
+    return !resource.configs.empty() && std::ranges::all_of(resource.configs, ends_hold);
   if (resource.resource_type != ConfigResourceType::kTopic)
     return resource.resource_type == ConfigResourceType::kBrokerLogger;
   const partition::TopicPtr topic = call.services.topics.find(resource.resource_name);
@@ -118,9 +125,12 @@ Refused<IncrementalAlterConfigsRequest> without_room(Call& call,
   return std::ranges::all_of(request.resources, allowed) ? std::nullopt : refuse_resources(request);
 }
 
-Refused<CreateAclsRequest> without_room(Call&, const CreateAclsRequest& request) { return refuse_all(request, no_space()); }
+Refused<CreateAclsRequest> without_room(Call&, const CreateAclsRequest& request) {
+  return refuse_all(request, no_space());
+}
 
-Refused<AlterUserScramCredentialsRequest> without_room(Call&, const AlterUserScramCredentialsRequest& request) {
+Refused<AlterUserScramCredentialsRequest> without_room(Call&,
+                                                       const AlterUserScramCredentialsRequest& request) {
   if (request.upsertions.empty()) return std::nullopt;
   return refuse_all(request, no_space());
 }

@@ -37,13 +37,15 @@ Refused<protocol::CreateTopicsRequest> without_room(Call& call, const protocol::
 Refused<protocol::CreatePartitionsRequest> without_room(Call& call,
                                                         const protocol::CreatePartitionsRequest& request);
 Refused<protocol::AlterConfigsRequest> without_room(Call& call, const protocol::AlterConfigsRequest& request);
-// Lets through a request that only lowers retention or sets the log level.
+// Lets through a request that only lowers retention, ends a hold on it, or sets the log level.
 Refused<protocol::IncrementalAlterConfigsRequest> without_room(
     Call& call, const protocol::IncrementalAlterConfigsRequest& request);
 // Rights can be taken away however full the volume is: deletions go on.
 Refused<protocol::CreateAclsRequest> without_room(Call& call, const protocol::CreateAclsRequest& request);
-Refused<protocol::AlterUserScramCredentialsRequest> without_room(Call& call, const protocol::AlterUserScramCredentialsRequest& request);
-Refused<protocol::AlterClientQuotasRequest> without_room(Call& call, const protocol::AlterClientQuotasRequest& request);
+Refused<protocol::AlterUserScramCredentialsRequest> without_room(
+    Call& call, const protocol::AlterUserScramCredentialsRequest& request);
+Refused<protocol::AlterClientQuotasRequest> without_room(Call& call,
+                                                         const protocol::AlterClientQuotasRequest& request);
 // Lets it through, but takes away its leave to create topics.
 Refused<protocol::MetadataRequest> without_room(Call& call, protocol::MetadataRequest& request);
 

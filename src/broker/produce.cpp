@@ -110,7 +110,8 @@ class TopicWriter {
     }
     partition::Admission admission;
     if (!call_.services.store.has_room_for_records(batch.header.size())) {
-      admission.not_now = Refusal{ErrorCode::kKafkaStorageError, "the broker's data volume is full"};
+      admission.not_now = Refusal{ErrorCode::kKafkaStorageError,
+                                  "the broker's data volume is full, or at daftar.disk.max.bytes"};
     } else if (batch.header.has(record::BatchHeader::kTransactional)) {
       return append_in_transaction(**partition, data.index, batch);
     }

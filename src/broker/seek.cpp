@@ -63,7 +63,10 @@ Result<Request::Topic> targets_in(const partition::Topics& topics, const std::st
 Result<> seek_group(const Action& action) {
   if (action.value.size() > kLongestValue)
     return refuse(ErrorCode::kInvalidConfig, "daftar.seek is over the limit of {} bytes", kLongestValue);
-  const Json topics = Json::parse(action.value, nullptr, false);
+  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
+    return depth <= 2;
+  };  // Deeper costs no memory.
+  const Json topics = Json::parse(action.value, shallow, false);
   if (!topics.is_object() || topics.empty()) return malformed();
 
   Services& services = action.call.services;

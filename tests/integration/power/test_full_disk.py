@@ -24,13 +24,12 @@ def test_a_full_volume_refuses_records_until_a_topic_is_deleted(daftar, volume, 
     api = daftar.start().connect()
     hog, orders = api.create_topic("hog"), api.create_topic("orders")
     api.append(orders, batch([b"before"]))
-    taken = produce_until_refused(api, hog, 900_000) + produce_until_refused(api, hog, 10_000)
+    large, small = produce_until_refused(api, hog, 900_000), produce_until_refused(api, hog, 10_000)
     volume.fill()
     restart(daftar)
 
     api = daftar.connect()
-    assert api.end(hog) == taken
-    assert api.values(hog, offset=taken - 1)
+    assert [len(value) for value in api.values(hog)] == [900_000] * large + [10_000] * small
     assert api.values(orders) == [b"before"]
     assert api.commit("email", orders, 1) == Error.NONE
     produce_until_refused(api, hog, 900_000)

@@ -198,7 +198,8 @@ TEST_F(Lagging, ASeekIsCheckedWholeBeforeAnythingMoves) {
   commit(3);
   for (const char* bad :
        {"", "start", "[]", "{}", R"({"orders": 1})", R"({"orders": {}})", R"({"orders": {"0": -1}})",
-        R"({"orders": {"0": 1.5}})", R"({"orders": {"0": "1"}})", R"({"orders": {"0x": 1}})"}) {
+        R"({"orders": {"0": 1.5}})", R"({"orders": {"0": "1"}})", R"({"orders": {"0x": 1}})",
+        R"({"orders": {"0": {"0": 1}}})"}) {
     EXPECT_EQ(configure("daftar.seek", bad), kInvalidConfig) << bad;
   }
   EXPECT_EQ(configure("daftar.seek", std::string(30'000, '[')), kInvalidConfig);

@@ -78,6 +78,11 @@ TEST_F(StateRoom, AFullVolumeRefusesAllThatFreesNothing) {
 
   EXPECT_EQ(set("retention.ms", "3600000"), kNone);
   EXPECT_EQ(set("retention.ms", "3600001"), kKafkaStorageError);
+  for (const auto& [hold, error] : {std::pair{"true", kKafkaStorageError}, {"false", kNone}}) {
+    const IncrementalAlterConfigsRequest request{
+        {{ConfigResourceType::kGroup, "g", {{.name = "daftar.retention.hold", .value = hold}}}}};
+    EXPECT_EQ(client().call(request).responses.at(0).error, error);
+  }
   EXPECT_EQ(client().call(DeleteGroupsRequest{{"filler"}}).results.at(0).error, kNone);
   EXPECT_EQ(delete_topic(client(), topic), kNone);
   pass(5s);

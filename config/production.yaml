@@ -2,20 +2,26 @@
 #
 #   daftar config check /etc/daftar/daftar.yaml
 #
-# docs/configuration.md lists every key.
+# docs/configuration.md lists every key, and docs/security.md explains users, rules and quotas.
 
 # On a local disk that honours syncs, and used by no other broker.
 data_dir: /var/lib/daftar
 
 listeners:
-  # This version has no TLS and no login: whoever can reach the port can read, write and delete.
-  # Keep it on a private network.
-  - name: internal
-    bind: "0.0.0.0:9092"
-    # The name that clients use. It is needed behind NAT, a proxy or a published container port.
-    advertise: "events.example.com:9092"
+  - name: clients
+    bind: "0.0.0.0:9094"
+    # The name that clients use, and that the certificate is for.
+    advertise: "events.example.com:9094"
+    # Renewed files are picked up by themselves.
+    tls: {cert: /etc/daftar/tls/server.pem, key: /etc/daftar/tls/server.key}
+    sasl: [SCRAM-SHA-256, SCRAM-SHA-512]
+
+# Health checks, metrics and the console. The last two need a login.
+http: {bind: "127.0.0.1:9644"}
 
 settings:
+  super.users: User:admin
+  max.connections.per.ip: 1000
   daftar.durability: disk               # The default: an acknowledged record survives a power cut.
   auto.create.topics.enable: false      # A misspelt topic is an error, not a new topic.
   delete.topic.enable: false
@@ -39,3 +45,25 @@ topics:
     config:
       retention.bytes: 10GiB            # For each partition.
       daftar.durability: os             # Not synced: a power cut may take the last of these.
+
+# Make each password long and random, as with `openssl rand -base64 24`.
+users:
+  admin: {password_file: /etc/daftar/secrets/admin}
+  shop: {password_file: /etc/daftar/secrets/shop}
+  analytics: {password_file: /etc/daftar/secrets/analytics}
+  monitor: {password_file: /etc/daftar/secrets/monitor}
+
+# Whatever is not allowed here is denied. A reload revokes what was removed, on open connections too.
+acls:
+  - {user: shop, allow: [read, write], topic: [orders, customers]}
+  - {user: shop, allow: write, topic: clicks}
+  - {user: shop, allow: read, group: "shop-*"}
+  - {user: shop, allow: write, transactional_id: "shop-*"}
+  - {user: analytics, allow: read, topic: [orders, clicks], group: "analytics-*"}
+  # It sees names, offsets and lag, and no record.
+  - {user: monitor, allow: [describe, describe_configs], topic: "*", group: "*", cluster: true}
+
+# Bytes a second.
+quotas:
+  - {user: "*", producer_byte_rate: 100MiB, consumer_byte_rate: 200MiB}
+  - {user: analytics, consumer_byte_rate: 50MiB}

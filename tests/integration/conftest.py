@@ -9,6 +9,7 @@ from harness.daftar import Daftar
 from harness.drivers import Client, Kcat
 from harness.processes import Processes
 from harness.reference import Reference
+from harness.secured import Secured
 
 
 def pytest_addoption(parser):
@@ -65,6 +66,12 @@ def daftar(request, processes, tmp_path):
     yield daftar
     if daftar.should_be_running:
         daftar.stop()
+
+
+@pytest.fixture
+def secured(daftar, tmp_path):
+    """A broker with TLS, logins and access rules, which has yet to start."""
+    return Secured(daftar, tmp_path)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import select
 import socket
+import ssl
 import sys
 from collections import deque
 from pathlib import Path
@@ -22,9 +23,11 @@ def _as_in_proc(host: str, port: int) -> str:
 
 
 class Connection:
-    def __init__(self, address: str):
+    def __init__(self, address: str, tls: ssl.SSLContext | None = None):
         self.socket = socket.create_connection(split_address(address), timeout=PATIENCE)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname=split_address(address)[0])
         self._correlation = 0
         self._awaited: deque[tuple[str, int, int]] = deque()
 

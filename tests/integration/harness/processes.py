@@ -41,8 +41,11 @@ class Process:
         return self._child.returncode
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
-        self._child.send_signal(how)
+        self.send(how)
         return self.wait()
+
+    def send(self, what: signal.Signals) -> None:
+        self._child.send_signal(what)
 
     def kill(self) -> None:
         self.stop(signal.SIGKILL)

@@ -1,10 +1,6 @@
 #include "daftar/config/load.h"
 
-#include <gmock/gmock.h>
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
+#include "loading.h"
 
 namespace daftar::config {
 namespace {
@@ -15,33 +11,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::StartsWith;
-
-std::vector<std::string> lines(const std::vector<Note>& notes) {
-  std::vector<std::string> all;
-  all.reserve(notes.size());
-  for (const Note& note : notes) all.push_back(to_string(note));
-  return all;
-}
-
-class Loading : public ::testing::Test {
- protected:
-  Loading() { fs::create_directories(folder); }
-  ~Loading() override { fs::remove_all(folder); }
-
-  Loaded from(const std::string& text, Sources sources = {}) {
-    sources.file = folder / "daftar.yaml";
-    std::ofstream{*sources.file, std::ios::binary} << text;
-    return load(sources);
-  }
-
-  ServerConfig good(const std::string& text, const Sources& sources = {}) {
-    Loaded loaded = from(text, sources);
-    EXPECT_THAT(lines(loaded.errors), IsEmpty());
-    return std::move(loaded.config);
-  }
-
-  const fs::path folder = fs::temp_directory_path() / fmt::format("daftar-config-test-{}", getpid());
-};
 
 TEST_F(Loading, AnEmptyFileOrEmptySectionsGiveTheDefaults) {
   for (const char* text : {"", "# nothing\n", "---\n", "settings:\ntopics:\nhttp: off\n...\n", "{}\n---\n"}) {
@@ -259,11 +228,11 @@ settings:
                           HasSubstr(":5: log.retention.hours has no effect, because log.retention.ms")));
 }
 
-TEST(Examples, LoadWithoutAnErrorOrAWarning) {
+TEST(Examples, LackNothingButTheirSecrets) {
   for (const char* name : {"config/lab.yaml", "config/production.yaml"}) {
-    const Loaded loaded = load({.file = fs::path{DAFTAR_SOURCE_DIR} / name});
+    const Loaded loaded = load({.file = fs::path{DAFTAR_SOURCE_DIR} / name, .elsewhere = true});
     EXPECT_THAT(lines(loaded.errors), IsEmpty());
-    EXPECT_THAT(lines(loaded.warnings), IsEmpty());
+    EXPECT_THAT(lines(loaded.warnings), ::testing::Each(HasSubstr("cannot start without it")));
     EXPECT_EQ(loaded.config.topics.at(0).name, "orders");
   }
 }

@@ -40,6 +40,10 @@ func fill(target reflect.Value, source any) error {
 			return fillSlice(target, source)
 		}
 	case json.Number:
+		if number, err := source.Float64(); err == nil && target.CanFloat() {
+			target.SetFloat(number)
+			return nil
+		}
 		if number, err := source.Int64(); err == nil && target.CanInt() && !target.OverflowInt(number) {
 			target.SetInt(number)
 			return nil

@@ -22,12 +22,12 @@ int guide(const Invocation& invocation, const Command& family, Words rest) {
     return kUsageError;
   }
   const std::string& word = rest[0];
-  if (word == "-h" || word == "--help" || word == "help") {
+  if (word == "-h" || word == "--help") {
     invocation.out << help_page(family);
   } else if (word == "--version" && family.name.empty()) {
     invocation.out << "daftar " DAFTAR_VERSION "\n";
   } else if (word.starts_with('-')) {
-    throw Misuse(fmt::format("{} must come after a command", config::quote(word)));
+    throw Misuse(fmt::format("{} needs a command before it", config::quote(word)));
   } else {
     std::vector<std::string_view> known;
     for (const Command* child : children_of(family)) known.push_back(child->word());
@@ -63,11 +63,11 @@ int carry_out(const Invocation& invocation, const Command& command, Words rest) 
 }  // namespace
 
 int run(const Invocation& invocation) {
-  Words words = invocation.arguments;
+  const Words words = invocation.arguments;
   if (words.size() == 2 && words[0] == kCompleteCommand) return complete(invocation, words[1]);
-  const Command& command = take_command(words);
+  const auto [command, rest] = find_command(words);
   try {
-    return command.run != nullptr ? carry_out(invocation, command, words) : guide(invocation, command, words);
+    return command.run != nullptr ? carry_out(invocation, command, rest) : guide(invocation, command, rest);
   } catch (const Misuse& misuse) {
     invocation.err << fmt::format("daftar: {}\nSee `{} --help`.\n", printable(misuse.what()), command.path());
     return kUsageError;

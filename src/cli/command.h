@@ -43,8 +43,12 @@ struct Command {
 // In the order of the help. The first has no name and is the family of all others.
 const std::vector<Command>& commands();
 std::vector<const Command*> children_of(const Command& family);
-// The command that the first words name, as far as they name one. Those words are taken off.
-const Command& take_command(std::span<const std::string>& words);
+
+// The command that the words name, as far as they name one, and the other words. `client_options` may come
+// before the command, as they do in a shell alias.
+std::pair<const Command&, std::vector<std::string>> find_command(std::span<const std::string> words);
+// Null unless the word is one of its names, alone or before `=`.
+const Option* find_option(const std::vector<Option>& options, std::string_view word);
 
 std::vector<Option> client_options();
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "daftar/config/text.h"
+
 namespace daftar::cli {
 namespace {
 
@@ -34,16 +36,39 @@ std::vector<const Command*> children_of(const Command& family) {
   return children;
 }
 
-const Command& take_command(std::span<const std::string>& words) {
+std::pair<const Command&, std::vector<std::string>> find_command(std::span<const std::string> words) {
+  const std::vector<Option> common = client_options();
   const Command* found = &commands().front();
-  for (; !words.empty() && !words[0].empty(); words = words.subspan(1)) {
+  std::vector<std::string> rest;
+  auto word = words.begin();
+  for (; word != words.end() && found->run == nullptr; ++word) {
     const std::vector<const Command*> children = children_of(*found);
-    const auto child = std::ranges::find_if(
-        children, [&](const Command* each) { return each->word() == words[0] || each->alias == words[0]; });
-    if (child == children.end()) break;
-    found = *child;
+    const auto child = std::ranges::find_if(children, [&](const Command* each) {
+      return each->word() == *word || (!word->empty() && each->alias == *word);
+    });
+    if (child != children.end()) {
+      found = *child;
+    } else if (*word == "help") {
+      rest.emplace_back("--help");
+    } else if (const Option* option = find_option(common, *word)) {
+      rest.push_back(*word);
+      const bool value_follows = !option->value.empty() && word->find('=') == std::string::npos;
+      if (value_follows && word + 1 != words.end()) rest.push_back(*++word);
+    } else {
+      break;
+    }
   }
-  return *found;
+  // A family is told first of the word that it did not know.
+  rest.insert(found->run == nullptr ? rest.begin() : rest.end(), word, words.end());
+  return {*found, std::move(rest)};
+}
+
+const Option* find_option(const std::vector<Option>& options, std::string_view word) {
+  const auto found = std::ranges::find_if(options, [&](const Option& option) {
+    return !option.is_argument() &&
+           std::ranges::count(config::split_list(option.names), word.substr(0, word.find('='))) > 0;
+  });
+  return found == options.end() ? nullptr : &*found;
 }
 
 std::vector<Option> Command::all_options() const {

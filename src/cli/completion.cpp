@@ -37,13 +37,6 @@ int print_script(Context& context) {
   return EXIT_SUCCESS;
 }
 
-const Option* option_named(const std::vector<Option>& options, std::string_view name) {
-  const auto found = std::ranges::find_if(options, [&](const Option& option) {
-    return !option.is_argument() && std::ranges::count(config::split_list(option.names), name) > 0;
-  });
-  return found == options.end() ? nullptr : &*found;
-}
-
 // Notes the options among `words`, which need not be complete, and answers with the one that the next word is
 // for.
 const Option* follow(const std::vector<Option>& options, std::span<const std::string> words,
@@ -54,7 +47,7 @@ const Option* follow(const std::vector<Option>& options, std::span<const std::st
     const std::size_t equals = word.find('=');
     if (waiting != nullptr) {
       given.give(std::exchange(waiting, nullptr)->key(), {word});
-    } else if (const Option* option = option_named(options, word.substr(0, equals))) {
+    } else if (const Option* option = find_option(options, word)) {
       if (equals != std::string::npos || option->value.empty()) {
         given.give(option->key(), {equals != std::string::npos ? word.substr(equals + 1) : "true"});
       } else {
@@ -79,8 +72,8 @@ Words names_on_broker(std::string_view kind, const Arguments& given) {
   }
 }
 
-Words candidates(const Invocation& invocation, std::span<const std::string> before, std::string_view begun) {
-  const Command& command = take_command(before);
+Words candidates(const Invocation& invocation, std::span<const std::string> typed, std::string_view begun) {
+  const auto [command, before] = find_command(typed);
   Words words;
   if (std::ranges::count(before, "--") > 0) return words;
   const std::vector<Option> options = command.all_options();
@@ -93,7 +86,7 @@ Words candidates(const Invocation& invocation, std::span<const std::string> befo
     for (const Option& option : options) {
       if (!option.is_argument()) words.emplace_back(option.key());
     }
-  } else if (next == nullptr && before.empty()) {
+  } else if (command.run == nullptr) {
     for (const Command* child : children_of(command)) words.emplace_back(child->word());
   } else if (next != nullptr && (next->value == "TOPIC" || next->value == "GROUP")) {
     words = names_on_broker(next->value, given);

@@ -50,8 +50,9 @@ std::vector<CLI::Option*> declare_all(CLI::App& app, const Command& command,
 // CLI11 reads `[a,b]` as a list, and an empty word as none. With a mark in front, a word stays as it is.
 constexpr char kMark = '\x01';
 
-std::string marked(const std::string& word) {
-  return word.empty() || word.starts_with('[') || word.starts_with(kMark) ? kMark + word : word;
+std::string marked(const std::string& word, const std::vector<Option>& options) {
+  if (word.empty() || word.starts_with('[') || word.starts_with(kMark)) return kMark + word;
+  return word.find('=') == word.size() - 1 && find_option(options, word) != nullptr ? word + kMark : word;
 }
 
 std::vector<std::string> values_of(const CLI::Option& parsed, const Option& option) {
@@ -73,13 +74,17 @@ std::variant<Arguments, AskedForHelp> parse(const Command& command, std::span<co
   const auto end = command.trailing.empty() ? words.end() : std::ranges::find(words, "--");
   if (end != words.end()) arguments.trailing.assign(end + 1, words.end());
   std::vector<std::string> backwards;  // As CLI11 takes them.
-  std::transform(std::reverse_iterator{end}, words.rend(), std::back_inserter(backwards), marked);
+  std::transform(std::reverse_iterator{end}, words.rend(), std::back_inserter(backwards),
+                 [&](const std::string& word) { return marked(word, options); });
   try {
     app.parse(backwards);
     for (std::size_t i = 0; i < options.size(); ++i)
       arguments.give(options[i].key(), values_of(*declared[i], options[i]));
   } catch (const CLI::CallForHelp&) {
     return AskedForHelp{};
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();
+    throw Misuse(fmt::format("{} takes one value", message.substr(0, message.find(':'))));
   } catch (const CLI::ParseError& error) {
     std::string message = error.what();
     std::erase(message, kMark);

@@ -60,17 +60,13 @@ class Production {
       send_all();
     } catch (const std::runtime_error& error) {
       context_.complain(error);
-      const std::uint64_t unsure = producer_.added() - producer_.acknowledged();
-      context_.note(fmt::format("{} of the {} read so far {} stored{}.", producer_.acknowledged(),
-                                counted(producer_.added(), "record"),
-                                producer_.acknowledged() == 1 ? "was" : "were",
-                                unsure > 0 ? "; the rest were not acknowledged" : ""));
+      context_.note(tally());
       if (context_.invocation.out) receipts_.flush();
       return EXIT_FAILURE;
     }
     if (input_.blank_lines() > 0) {
-      context_.note(fmt::format("Passed over {}; --verbatim sends them as empty records.",
-                                counted(input_.blank_lines(), "blank line")));
+      context_.note(
+          fmt::format("Passed over {}; --verbatim sends them.", counted(input_.blank_lines(), "blank line")));
     }
     return EXIT_SUCCESS;
   }
@@ -86,6 +82,13 @@ class Production {
         receipts_.add({partition, batch.header, *record, unfetched});
     };
     return settings;
+  }
+
+  std::string tally() const {
+    const std::uint64_t stored = producer_.acknowledged();
+    if (stored == producer_.added()) return fmt::format("Stored {} before that.", counted(stored, "record"));
+    return fmt::format("Stored {} of the {} read; the rest were not acknowledged.", stored,
+                       counted(producer_.added(), "record"));
   }
 
   void send_all() {

@@ -109,7 +109,7 @@ std::optional<ByteView> RecordInput::next_line() {
     if (position_ == 1 && !whole && line.find('\r') != ByteView::npos) {
       throw Failure(R"(the input's lines end in CR alone. End --format with \r, or add --verbatim)");
     }
-    if (!line.empty() || tidiness_.keep_blank_lines) return line;
+    if (line.find_first_not_of(" \t") != ByteView::npos || tidiness_.keep_blank_lines) return line;
     ++blank_lines_;
   }
   return std::nullopt;

@@ -100,7 +100,9 @@ class Worker {
     const auto room = static_cast<std::int32_t>(
         std::min(unstarted_, static_cast<std::int64_t>(concurrency_ - running_.size())));
     for (const client::Job& job : consumer_.acquire(room, std::max(wait, kShortestWait))) {
-      if (takes_jobs()) start(job);
+      // One that crosses a signal goes back when the worker closes, unless its lock might not last until
+      // then.
+      if (takes_jobs() || !running_.empty()) start(job);
     }
   }
 

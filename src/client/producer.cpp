@@ -223,6 +223,7 @@ void Producer::take_reply(Pipe& pipe) {
       lanes.erase(found);
     }
   }
+  std::erase_if(backlog_, [](const Lane* lane) { return lane->sealed.empty(); });
   if (failure) {
     const auto [lane, answer] = *failure;
     const auto& faults = answer->record_errors;
@@ -247,7 +248,6 @@ void Producer::acknowledge(Lane& lane, const protocol::ProduceResponse::Partitio
   lane.sealed.pop_front();
   --lane.in_flight;
   lane.known = true;
-  if (lane.sealed.empty()) std::erase(backlog_, &lane);
 }
 
 // Whatever is unacknowledged goes again, on new connections; leaders know by its sequence if they have it.

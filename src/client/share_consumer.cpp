@@ -139,15 +139,16 @@ ShareFetchResponse ShareConsumer::fetch(NodeId leader, const std::set<PartitionI
   if (!sessions_.contains(leader))
     sessions_.emplace(leader, Session{cluster_.dial(leader), ++sessions_opened_});
   Session& session = sessions_.at(leader);
-  ShareFetchRequest request{.group_id = group_,
-                            .member_id = member_id_,
-                            .share_session_epoch = session.take_epoch(),
-                            .max_wait_ms = static_cast<std::int32_t>(wait.count()),
-                            .min_bytes = 1,
-                            .max_bytes = kFetchBytes,
-                            .max_records = most,
-                            .batch_size = most,
-                            .acquire_mode = AcquireMode::kRecordLimit};
+  ShareFetchRequest request{
+      .group_id = group_,
+      .member_id = member_id_,
+      .share_session_epoch = session.take_epoch(),
+      .max_wait_ms = std::min(static_cast<std::int32_t>(wait.count()), cluster_.timeout_ms() / 2),
+      .min_bytes = 1,
+      .max_bytes = kFetchBytes,
+      .max_records = most,
+      .batch_size = most,
+      .acquire_mode = AcquireMode::kRecordLimit};
   for (const PartitionId& id : partitions) {
     if (!session.partitions.contains(id)) partitions_of(id.first, request.topics).push_back({id.second});
   }

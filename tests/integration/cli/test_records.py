@@ -84,12 +84,12 @@ def test_json_loses_nothing(cli, api, orders):
 
 
 def test_a_file_from_windows_reads_like_a_clean_one(cli, api, orders):
-    said = cli(r"topic produce orders -f '%k %v\n'", stdin="\ufeffada one two\r\n\r\nbob three")
+    said = cli(r"topic produce orders -f '%k %v\n'", stdin="\ufeffada one two\r\n\r\n \t\r\nbob three")
     assert [(each.key, each.value) for each in api.records(orders)] == [
         (b"ada", b"one two"),
         (b"bob", b"three"),
     ]
-    assert "1 blank line" in said.err
+    assert "2 blank lines" in said.err
     assert "UTF-16" in cli.fails("topic produce orders", stdin="ada\r\n".encode("utf-16"))
     cli("topic produce orders --verbatim", stdin="kept\r\n\n")
     assert api.values(orders, offset=2) == [b"kept\r", b""]
@@ -99,7 +99,7 @@ def test_a_file_from_windows_reads_like_a_clean_one(cli, api, orders):
 def test_a_bad_line_stores_exactly_what_came_before_it(cli, api, orders, line, cause):
     said = cli.fails(r"topic produce orders -f '%p %v\n'", stdin=f"0 a\n0 b\n{line}\n0 d\n")
     assert cause in said
-    assert "2 of the 2 records" in said
+    assert "Stored 2 records" in said
     assert api.values(orders) == [b"a", b"b"]
 
 

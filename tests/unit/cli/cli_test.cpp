@@ -66,6 +66,7 @@ TEST(Cli, EveryHelpPageHasAnExampleOfItsOwnCommand) {
                                   HasSubstr("--user")));
     }
   }
+  EXPECT_EQ(daftar({"help", "topic", "list"}).out, daftar({"topic", "ls", "-h"}).out);
   EXPECT_EQ(daftar({"--version"}).out, "daftar " DAFTAR_VERSION "\n");
 }
 
@@ -75,7 +76,10 @@ TEST(Cli, WhatIsNotUnderstoodIsNamedAndExitsWithTwo) {
       {{"config"}, "check"},
       {{"srve"}, "srve"},
       {{"topic", "lst"}, "the nearest is list"},
-      {{"--json", "topic"}, "after a command"},
+      {{"topic", "--yes", "delete"}, "needs a command before it"},
+      {{"--brokers", "nowhere", "topic", "--json", "list"}, "HOST:PORT"},
+      {{"health", "--brokers="}, "HOST:PORT"},
+      {{"health", "--brokers", "nowhere", "--brokers", "elsewhere"}, "--brokers"},
       {{"serve", "--confg", "x"}, "--confg"},
       {{"config", "check"}, "FILE"},
       {{"health", "--brokers", "nowhere"}, "HOST:PORT"},

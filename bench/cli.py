@@ -6,8 +6,6 @@ import random
 import shlex
 import signal
 import subprocess
-import sys
-import tempfile
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -15,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from brokers import HOST, PATIENCE_SECONDS, ROOT, BenchError, Daftar
-from compare import say, touch_memory
+from compare import in_scratch, say, touch_memory
 from report import gain, number, table
 
 ONE_SHOTS = ("health", "topic list", "topic describe lines", "group describe readers", "group list")
@@ -143,16 +141,11 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.lines <= 0 or arguments.rounds <= 0:
         parser.error("--lines and --rounds must be positive")
-    for cause in (signal.SIGTERM, signal.SIGALRM):
-        signal.signal(cause, signal.default_int_handler)
-    try:
-        arguments.scratch.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="bench-", dir=arguments.scratch) as folder:
-            print(measure(arguments.binary.resolve(), Path(folder), arguments.lines, arguments.rounds))
-    except (BenchError, OSError) as error:
-        sys.exit(f"bench: {error}")
-    except KeyboardInterrupt:
-        sys.exit("bench: interrupted, or a command hung")
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    binary = arguments.binary.resolve()
+    in_scratch(
+        arguments.scratch, lambda folder: print(measure(binary, folder, arguments.lines, arguments.rounds))
+    )
 
 
 if __name__ == "__main__":

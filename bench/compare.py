@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -216,18 +216,23 @@ def compare(arguments: argparse.Namespace, folder: Path) -> None:
             broker.stop()
 
 
-def main() -> None:
-    arguments = parse_arguments()
+def in_scratch(scratch: Path, measure: Callable[[Path], object]) -> None:
+    """Gives `measure` a folder that is then removed, and exits with a message if it fails."""
     # So that SIGTERM, like Ctrl-C, stops the brokers and removes their data.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        arguments.scratch.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="bench-", dir=arguments.scratch) as folder:
-            compare(arguments, Path(folder))
+        scratch.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="bench-", dir=scratch) as folder:
+            measure(Path(folder))
     except (BenchError, OSError) as error:
         sys.exit(f"bench: {error}")
     except KeyboardInterrupt:
         sys.exit("bench: interrupted")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    in_scratch(arguments.scratch, lambda folder: compare(arguments, folder))
 
 
 if __name__ == "__main__":

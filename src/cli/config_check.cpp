@@ -53,10 +53,26 @@ Json json_of(const config::ServerConfig& config) {
     topics.push_back(
         {{"name", name}, {"partitions", partitions ? Json(*partitions) : Json()}, {"config", overrides}});
   }
+  Json groups = Json::array();
+  for (const auto& [name, overrides] : config.groups)
+    groups.push_back({{"name", name}, {"config", overrides}});
+  Json routes = Json::array();
+  for (const auto& [name, from, to, key, headers] : config.routes) {
+    routes.push_back({{"name", name},
+                      {"from", from},
+                      {"to", to},
+                      {"key", key ? Json(*key) : Json()},
+                      {"headers", headers}});
+  }
   auto security = lines_of(config.security);
-  return {{"data_dir", config.data_dir}, {"listeners", listeners},
-          {"settings", config.settings}, {"topics", topics},
-          {"users", security["user"]},   {"acls", security["acl"]},
+  return {{"data_dir", config.data_dir},
+          {"listeners", listeners},
+          {"settings", config.settings},
+          {"topics", topics},
+          {"groups", groups},
+          {"routes", routes},
+          {"users", security["user"]},
+          {"acls", security["acl"]},
           {"quotas", security["quota"]}};
 }
 
@@ -66,6 +82,20 @@ void print_json(std::ostream& out, const config::Loaded& loaded) {
                {"errors", json_of(loaded.errors)},
                {"warnings", json_of(loaded.warnings)},
                {"config", valid ? json_of(loaded.config) : Json()}});
+}
+
+void print_queues(std::ostream& out, const config::ServerConfig& config) {
+  for (const auto& [name, overrides] : config.groups) {
+    out << "group     " << name;
+    for (const auto& [key, value] : overrides) out << ' ' << key << '=' << value;
+    out << '\n';
+  }
+  for (const auto& [name, from, to, key, headers] : config.routes) {
+    out << "route     " << name << " from " << from << " to " << to;
+    if (key) out << fmt::format(", key {:?}", *key);
+    for (const auto& [header, pattern] : headers) out << fmt::format(", header {} {:?}", header, pattern);
+    out << '\n';
+  }
 }
 
 void print_summary(std::ostream& out, const config::ServerConfig& config) {
@@ -84,6 +114,7 @@ void print_summary(std::ostream& out, const config::ServerConfig& config) {
     for (const auto& [key, value] : overrides) out << ' ' << key << '=' << value;
     out << '\n';
   }
+  print_queues(out, config);
   for (const auto& [kind, lines] : lines_of(config.security)) {
     for (const std::string& line : lines) out << fmt::format("{:10}{}\n", kind, line);
   }

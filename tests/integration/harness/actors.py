@@ -24,7 +24,13 @@ class Line(Api):
 
     def __init__(self, address: str, cut: threading.Event):
         super().__init__(address)
+        self._address = address
         self._cut = cut
+
+    def redial(self) -> None:
+        """Hangs up without a word, as a client that dies does, and connects again."""
+        self.socket.close()
+        super().__init__(self._address)
 
     def read_frame(self) -> bytes:
         frame = super().read_frame()

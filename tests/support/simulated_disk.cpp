@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "daftar/base/ids.h"
 #include "support/simulated_tree.h"
 
 namespace daftar::testing {
@@ -28,10 +29,36 @@ bool is_aligned(ByteView part) {
 }  // namespace
 
 struct SimulatedDisk::State {
+  struct Refusals {
+    std::uint64_t until = 0;  // Zero is never.
+    std::errc error{};
+    std::uint64_t met = 0;
+  };
+
   State(std::uint64_t seed, std::uint64_t bytes) : random(seed), capacity(bytes) {}
 
   void require_power() const {
     if (failed) throw PowerCut{};
+  }
+
+  void require_descriptor(const char* action, const std::string& path) const {
+    require_power();
+    if (out_of_descriptors) fail(std::errc::too_many_files_open, action, path);
+  }
+
+  // It comes before anything is looked up, since other threads may run meanwhile.
+  void wait() const {
+    if (waiting) waiting();
+    require_power();
+  }
+
+  // If this is the operation to refuse, does the harm and throws.
+  void count(Operation kind, const char* action, const std::string& path, const auto& harm) {
+    Refusals& due = refusals[raw(kind)];
+    if (due.until == 0 || --due.until > 0) return;
+    ++due.met;
+    harm();
+    fail(due.error, action, path);
   }
 
   // Every change and sync passes through here. `perform` is told how many of its `steps` to take.
@@ -53,10 +80,13 @@ struct SimulatedDisk::State {
     change(1, [&](std::uint64_t) { perform(); });
   }
 
-  // Says whether the sync is to take effect.
-  bool count_sync(const SimulatedNode& node) {
-    ++syncs;
-    return !ignored || !ignored(node.path);
+  void sync(SimulatedNode& node) {
+    change([&] {
+      ++syncs;
+      node.file.write_back();
+      if (ignored && ignored(node.path)) return;
+      node.is_directory ? tree.sync(node) : node.file.sync();
+    });
   }
 
   std::uint64_t free_blocks() const { return std::max(capacity / kBlockSize, used_blocks) - used_blocks; }
@@ -99,6 +129,7 @@ struct SimulatedDisk::State {
     ++process;
     failed = false;
     until_failure = 0;
+    refusals = {};
     open_files = 0;
     used_blocks = 0;
     for (const Slot& slot : everything()) {
@@ -118,6 +149,9 @@ struct SimulatedDisk::State {
   std::uint64_t process = 0;
   std::uint64_t until_failure = 0;  // Zero is never.
   bool failed = false;
+  std::array<Refusals, 3> refusals;
+  bool out_of_descriptors = false;
+  std::function<void()> waiting;
 
   std::uint64_t syncs = 0;
   std::uint64_t open_files = 0;
@@ -140,11 +174,13 @@ class SimulatedDisk::Handle final : public storage::File {
   }
 
   std::size_t read(std::uint64_t position, std::span<char> into) override {
-    return live().read(position, into);
+    const SimulatedFile& file = awaited();
+    disk_->count(Operation::kRead, "read", node_->path, [] {});
+    return file.read(position, into);
   }
 
   bool read_cached(std::uint64_t position, std::span<char> into) override {
-    return is_live() && disk_->random() % 2 == 0 && read(position, into) == into.size();
+    return is_live() && disk_->random() % 2 == 0 && live().read(position, into) == into.size();
   }
 
   void write(std::uint64_t position, std::span<const ByteView> parts) override {
@@ -164,17 +200,18 @@ class SimulatedDisk::Handle final : public storage::File {
   void start_sync() override { live(); }
 
   void sync() override {
-    SimulatedFile& file = live();
-    disk_->change([&] {
-      file.write_back();
-      if (disk_->count_sync(*node_)) file.sync();
+    SimulatedFile& file = awaited();
+    disk_->count(Operation::kSync, "sync", node_->path, [&] {
+      file.cut_power({disk_->random, 50}, {disk_->random, 50});
+      disk_->charge(*node_);
     });
+    disk_->sync(*node_);
   }
 
   std::uint64_t size() override { return live().size(); }
 
   void truncate(std::uint64_t size) override {
-    SimulatedFile& file = live();
+    SimulatedFile& file = awaited();
     disk_->change([&] {
       file.truncate(size);
       disk_->charge(*node_);
@@ -182,7 +219,7 @@ class SimulatedDisk::Handle final : public storage::File {
   }
 
   void allocate(std::uint64_t size) override {
-    SimulatedFile& file = live();
+    SimulatedFile& file = awaited();
     const std::uint64_t end = file.size();
     if (size <= end) return;
     disk_->change(size - end, [&](std::uint64_t length) {
@@ -200,15 +237,23 @@ class SimulatedDisk::Handle final : public storage::File {
     return node_->file;
   }
 
+  SimulatedFile& awaited() const {
+    disk_->wait();
+    return live();
+  }
+
   void put(std::uint64_t position, std::span<const ByteView> parts, bool direct) {
-    SimulatedFile& file = live();
+    SimulatedFile& file = awaited();
     const std::uint64_t step = direct ? kBlockSize : 1;
-    disk_->change(total_size(parts) / step, [&](std::uint64_t steps) {
+    const std::uint64_t all = total_size(parts) / step;
+    const auto perform = [&](std::uint64_t steps) {
       fill("write", position, steps * step, [&](std::uint64_t fitting) {
         file.write(position, parts, fitting, direct);
         disk_->bytes_written += fitting;
       });
-    });
+    };
+    disk_->count(Operation::kWrite, "write", node_->path, [&] { perform(disk_->random() % (all + 1)); });
+    disk_->change(all, perform);
   }
 
   // Has `perform` fill as much of a range as there is space for, and fails unless that is all of it.
@@ -230,13 +275,15 @@ SimulatedDisk::SimulatedDisk(std::uint64_t seed, std::uint64_t capacity)
 SimulatedDisk::~SimulatedDisk() = default;
 
 std::shared_ptr<storage::File> SimulatedDisk::open(const std::string& path, IfMissing if_missing) {
-  state_->require_power();
+  state_->wait();
+  state_->require_descriptor("open", path);
   if (if_missing == IfMissing::kCreate && !exists(path)) state_->create(path, false);
   return std::make_shared<Handle>(state_, state_->existing(path, false, "open"));
 }
 
 std::vector<storage::DirectoryEntry> SimulatedDisk::list(const std::string& directory) {
-  state_->require_power();
+  state_->wait();
+  state_->require_descriptor("list", directory);
   const NodePtr listed = state_->existing(directory, true, "list");
   std::vector<storage::DirectoryEntry> entries;
   entries.reserve(listed->entries.size());
@@ -246,13 +293,13 @@ std::vector<storage::DirectoryEntry> SimulatedDisk::list(const std::string& dire
 }
 
 void SimulatedDisk::make_directory(const std::string& path) {
-  state_->require_power();
+  state_->wait();
   if (!exists(path)) state_->create(path, true);
   state_->existing(path, true, "create");
 }
 
 void SimulatedDisk::rename(const std::string& from, const std::string& to) {
-  state_->require_power();
+  state_->wait();
   const Slot source = state_->tree.slot(from);
   const Slot target = state_->tree.slot(to);
   const NodePtr node = source.node();
@@ -266,9 +313,10 @@ void SimulatedDisk::rename(const std::string& from, const std::string& to) {
 }
 
 void SimulatedDisk::remove(const std::string& path) {
-  state_->require_power();
+  state_->wait();
   const Slot top = state_->tree.slot(path);
   if (!top.node()) return;
+  if (top.node()->is_directory) state_->require_descriptor("remove", path);
   std::vector<Slot> doomed = SimulatedTree::below(top.node());
   doomed.push_back(top);
   state_->change(doomed.size(), [&](std::uint64_t count) {
@@ -277,24 +325,18 @@ void SimulatedDisk::remove(const std::string& path) {
 }
 
 void SimulatedDisk::sync_directory(const std::string& path) {
-  state_->require_power();
-  const NodePtr directory = state_->existing(path, true, "sync");
-  state_->change([&] {
-    if (state_->count_sync(*directory)) state_->tree.sync(*directory);
-  });
+  state_->wait();
+  state_->require_descriptor("sync", path);
+  state_->count(Operation::kSync, "sync", path, [] {});
+  state_->sync(*state_->existing(path, true, "sync"));
 }
 
 bool SimulatedDisk::sync_everything() {
-  state_->require_power();
+  state_->wait();
   if (state_->random() % 2 == 0) return false;
-  for (const Slot& slot : state_->everything()) {
-    if (slot.node()->is_directory) {
-      sync_directory(slot.path);
-    } else {
-      open(slot.path, IfMissing::kFail)->sync();
-    }
-  }
-  sync_directory("");
+  state_->count(Operation::kSync, "sync the volume of", "", [] {});
+  for (const Slot& slot : state_->everything()) state_->sync(*slot.node());
+  state_->sync(*state_->tree.find(""));
   return true;
 }
 
@@ -308,7 +350,22 @@ void SimulatedDisk::fail_after(std::uint64_t count) {
   state_->until_failure = count;
 }
 
+void SimulatedDisk::fail_now() { state_->failed = true; }
 bool SimulatedDisk::has_failed() const { return state_->failed; }
+
+void SimulatedDisk::refuse_after(Operation kind, std::uint64_t count, std::errc error) {
+  state_->refusals[raw(kind)].until = count;
+  state_->refusals[raw(kind)].error = error;
+}
+
+void SimulatedDisk::call_off_failures() {
+  state_->until_failure = 0;
+  for (State::Refusals& each : state_->refusals) each.until = 0;
+}
+
+std::uint64_t SimulatedDisk::refused(Operation kind) const { return state_->refusals[raw(kind)].met; }
+void SimulatedDisk::set_out_of_descriptors(bool out) { state_->out_of_descriptors = out; }
+void SimulatedDisk::on_wait(std::function<void()> hook) { state_->waiting = std::move(hook); }
 
 void SimulatedDisk::cut_power() {
   // One cut in six loses everything, and one keeps everything. In the rest, the names, and each file's bytes

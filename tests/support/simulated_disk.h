@@ -43,7 +43,22 @@ class SimulatedDisk final : public storage::FileSystem {
   // The `count`-th change or sync from now, where 1 is the next, is done in part, in full or not at all, and
   // throws PowerCut. So does every operation after it, until cut_power or revive.
   void fail_after(std::uint64_t count);
+  void fail_now();
   bool has_failed() const;
+
+  // The `count`-th operation of that kind from now throws IoError, and the disk then works again. A write is
+  // done in part first. A file that fails to sync fares as in a power cut, since the kernel forgets what it
+  // could not write.
+  enum class Operation { kRead, kWrite, kSync };
+  void refuse_after(Operation kind, std::uint64_t count, std::errc error = std::errc::io_error);
+  void call_off_failures();
+  // How many such errors this process has met.
+  std::uint64_t refused(Operation kind) const;
+  // While so, whatever needs a new descriptor fails.
+  void set_out_of_descriptors(bool out);
+  // Called before each read that may wait, each change and each sync, which is where a real thread would
+  // sleep.
+  void on_wait(std::function<void()> hook);
 
   // Both end the process: a failure still to come is called off, and files that are open only throw PowerCut.
   void cut_power();

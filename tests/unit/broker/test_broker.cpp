@@ -2,15 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <algorithm>
 
 #include "daftar/base/log.h"
 #include "daftar/protocol/list_offsets.h"
 #include "daftar/protocol/topic_admin.h"
-#include "daftar/record/builder.h"
-#include "daftar/record/marker.h"
-#include "daftar/record/records.h"
-#include "daftar/storage/reader.h"
 #include "daftar/storage/store.h"
 
 namespace daftar::testing {
@@ -19,17 +15,6 @@ namespace {
 void require_success(ErrorCode error, std::string_view what) {
   if (error != ErrorCode::kNone)
     throw std::runtime_error(fmt::format("{} failed with error {}", what, raw(error)));
-}
-
-void add_records(std::vector<TestRecord>& all, const record::Batch& batch, Offset from) {
-  const auto copy = [](std::optional<ByteView> bytes) {
-    return bytes ? std::optional{std::string{*bytes}} : std::nullopt;
-  };
-  record::RecordReader records{batch};
-  while (const auto each = records.next()) {
-    if (each->offset >= from)
-      all.push_back({copy(each->key), copy(each->value), each->timestamp, each->offset});
-  }
 }
 
 }  // namespace
@@ -107,33 +92,6 @@ void TestClient::await_replies() {
   }
 }
 
-Bytes batch_of(const std::vector<TestRecord>& records, const record::BatchHeader& prototype) {
-  record::BatchBuilder builder{prototype};
-  for (const TestRecord& each : records) builder.add(each.timestamp, each.key, each.value);
-  return builder.finish();
-}
-
-std::vector<TestRecord> records_in(ByteView batches) {
-  std::vector<TestRecord> all;
-  storage::each_batch(batches, [&](const record::Batch& batch, ByteView) {
-    add_records(all, batch, Offset{});
-    return true;
-  });
-  return all;
-}
-
-protocol::ProduceRequest produce_request(const TopicId& topic, std::int32_t partition, ByteView batch) {
-  return {.acks = -1,
-          .topic_data = {{.topic_id = topic, .partition_data = {{partition, Slice{.bytes = batch}}}}}};
-}
-
-protocol::FetchRequest fetch_request(const TopicId& topic, std::int32_t partition, Offset from) {
-  return {.min_bytes = 1,
-          .topics = {{.topic_id = topic,
-                      .partitions = {
-                          {.partition = partition, .fetch_offset = from, .partition_max_bytes = 100'000}}}}};
-}
-
 TopicId create_topic(TestClient& client, const std::string& name, std::int32_t partitions,
                      const config::Properties& configs) {
   protocol::CreateTopicsRequest request{.topics = {{.name = name, .num_partitions = partitions}}};
@@ -177,25 +135,7 @@ std::vector<TestRecord> consume(TestClient& client, const TopicId& topic, Offset
     if (from >= (committed ? fetched.last_stable_offset : fetched.high_watermark)) return all;
     if (fetched.records.bytes.empty())
       throw std::runtime_error(fmt::format("a consumer is stuck at {}", raw(from)));
-
-    const auto aborted =
-        fetched.aborted_transactions.value_or(std::vector<protocol::FetchResponse::AbortedTransaction>{});
-    auto next_abort = aborted.begin();
-    std::set<ProducerId> aborting;
-    storage::each_batch(fetched.records.bytes, [&](const record::Batch& batch, ByteView) {
-      const record::BatchHeader& header = batch.header;
-      for (; next_abort != aborted.end() && next_abort->first_offset <= header.last_offset(); ++next_abort) {
-        aborting.insert(next_abort->producer_id);
-      }
-      if (header.has(record::BatchHeader::kControl)) {
-        const auto marker = record::read_marker(batch);
-        if (marker && marker->outcome == record::Outcome::kAbort) aborting.erase(header.producer);
-      } else if (!header.has(record::BatchHeader::kTransactional) || !aborting.contains(header.producer)) {
-        add_records(all, batch, from);
-      }
-      from = header.end_offset();
-      return true;
-    });
+    std::ranges::move(take_records(fetched, from), std::back_inserter(all));
   }
 }
 

@@ -10,20 +10,12 @@
 #include "daftar/broker/broker.h"
 #include "daftar/broker/conversation.h"
 #include "daftar/protocol/codec.h"
-#include "daftar/protocol/fetch.h"
-#include "daftar/protocol/produce.h"
-#include "daftar/record/batch.h"
 #include "support/simulated_disk.h"
 #include "support/simulation.h"
+#include "support/test_records.h"
+#include "support/tiny_limits.h"
 
 namespace daftar::testing {
-
-// Limits so small that a few kilobytes take every path that gigabytes would.
-inline constexpr storage::StoreLimits kTinyLimits{.tail_bytes = 96 * kKiB,
-                                                  .open_files = 4,
-                                                  .by_reference_bytes = 16 * kKiB,
-                                                  .direct_write_bytes = 8 * kKiB,
-                                                  .sync_everything_segments = 10};
 
 // The real broker on a simulated disk and clock.
 class TestBroker {
@@ -95,21 +87,6 @@ class TestClient final : public broker::Transport {
   std::deque<Bytes> unsent_;
   std::deque<Decode> awaited_;
 };
-
-struct TestRecord {
-  std::optional<std::string> key;
-  std::optional<std::string> value;
-  Timestamp timestamp = Simulation::kStart;
-  Offset offset{};  // Ignored when producing.
-  bool operator==(const TestRecord&) const = default;
-};
-
-Bytes batch_of(const std::vector<TestRecord>& records, const record::BatchHeader& prototype = {});
-std::vector<TestRecord> records_in(ByteView batches);
-
-// The request views `batch`.
-protocol::ProduceRequest produce_request(const TopicId& topic, std::int32_t partition, ByteView batch);
-protocol::FetchRequest fetch_request(const TopicId& topic, std::int32_t partition, Offset from);
 
 // Shorthands, which throw std::runtime_error at an error that their result cannot show.
 TopicId create_topic(TestClient& client, const std::string& name, std::int32_t partitions = 1,

@@ -16,3 +16,5 @@ foreach(room IN LISTS rooms)
   add_test(NAME ${room} COMMAND ${room}_test --gtest_brief=1)
 endforeach()
 target_include_directories(cli_test PRIVATE "${PROJECT_SOURCE_DIR}/src/cli")
+
+add_subdirectory(simulation)

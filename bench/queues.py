@@ -7,6 +7,9 @@ from typing import Any
 from brokers import Daftar
 from report import Figure, Round
 
+# A broker frees its caches within three of its 10 s ticks of the last write.
+REST_SECONDS = 35
+
 # Runs a workload of daftar-load-franz, and returns what it printed.
 Load = Callable[[str], Any]
 
@@ -30,6 +33,8 @@ def delayed(broker: Daftar, load: Load) -> list[Figure]:
     broker.start()
     load("postpone")
     memory = broker.megabytes("VmRSS")
+    time.sleep(REST_SECONDS)
+    memory_at_rest = broker.megabytes("VmRSS")
     broker.stop()
     began = time.time()
     broker.resume()
@@ -37,7 +42,8 @@ def delayed(broker: Daftar, load: Load) -> list[Figure]:
     memory_after = broker.megabytes("VmRSS")
     beside = Round(**load("drain")).rate
     return [
-        Figure("`delayed`: memory with a million jobs waiting", memory, "MB"),
+        Figure("`delayed`: memory straight after a million jobs came", memory, "MB"),
+        Figure("`delayed`: memory at rest, while they wait", memory_at_rest, "MB"),
         Figure("`delayed`: exec after `kill -9` to a due job served", restart * 1000, "ms"),
         Figure("`delayed`: memory after that", memory_after, "MB"),
         Figure("`delayed`: due jobs beside the million", beside, "jobs/s"),

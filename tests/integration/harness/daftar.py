@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -16,6 +17,8 @@ BINARY = Path(os.environ.get("TEST_BINARY", ROOT / "build/daftar")).resolve()
 HOST = f"127.0.1.{1 + int(os.environ.get('PYTEST_XDIST_WORKER', 'gw0').removeprefix('gw'))}"
 
 LISTENING = re.compile(r"listening on (\S+) \((.+?)\)")
+
+RELOAD_OUTCOME = r"reloaded|nothing to reload"
 
 # Makes expiry and compaction show within seconds.
 QUICK_SWEEPS = {
@@ -82,6 +85,13 @@ class Daftar:
         assert self.process.running
         self.kill()
         self.start()
+
+    def reload(self) -> str:
+        """Returns what was logged."""
+        lines, outcomes = len(self.process.log()), len(self.logged(RELOAD_OUTCOME))
+        self.process.send(signal.SIGHUP)
+        wait_for("the reload", lambda: len(self.logged(RELOAD_OUTCOME)) > outcomes)
+        return "\n".join(self.process.log()[lines:])
 
     def connect(self) -> Api:
         return Api(self.address)

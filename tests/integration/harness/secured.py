@@ -1,7 +1,6 @@
 """A broker with a listener of each kind, and users and rules from its file."""
 
 import json
-import signal
 import ssl
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,6 @@ from harness.api import Api
 from harness.certificates import Authority
 from harness.daftar import HOST, Daftar
 from harness.sasl import MECHANISMS, SHA_256, log_in
-from harness.waiting import wait_for
 
 USERS = ("admin", "alice", "bob")
 
@@ -60,10 +58,7 @@ class Secured:
     def reload(self) -> bool:
         """Whether the broker took the file as it now stands."""
         self.write_file()
-        before = len(self.daftar.logged(r"\breloaded\b"))
-        self.daftar.process.send(signal.SIGHUP)
-        outcomes = wait_for("the reload", lambda: self.daftar.logged(r"\breloaded\b")[before:])
-        return "not reloaded" not in outcomes[0]
+        return "not reloaded" not in self.daftar.reload()
 
     def address(self, listener: str) -> str:
         return self.daftar.listeners[listener]

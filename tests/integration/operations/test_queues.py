@@ -1,8 +1,5 @@
 """What docs/queues.md promises an operator: the file, reloads, retention, bad headers and redrives."""
 
-import os
-import signal
-
 import pytest
 from confluent_kafka import KafkaError, Producer
 
@@ -27,9 +24,7 @@ def declare(daftar, tmp_path):
         daftar.config.write_text(text)
         daftar.env["DAFTAR_LISTEN"] = daftar.address
         if daftar.should_be_running:
-            reloads = len(daftar.logged("reloaded"))
-            os.kill(daftar.process.pid, signal.SIGHUP)
-            wait_for("the reload", lambda: len(daftar.logged("reloaded")) > reloads)
+            daftar.reload()
         return daftar
 
     return write

@@ -1,18 +1,15 @@
 """SIGHUP, and the log that reports on it."""
 
 import json
-import os
-import signal
 
 import pytest
 
 from harness.api import BROKER_RESOURCE, GROUP_RESOURCE
 from harness.batches import batch
 from harness.daftar import HOST
-from harness.waiting import wait_for, wait_until_equal
+from harness.waiting import wait_until_equal
 
 LISTENER = f'listeners:\n  - {{name: main, bind: "{HOST}:0"}}\n'
-OUTCOME = r"reloaded|nothing to reload"
 
 
 @pytest.fixture
@@ -26,13 +23,9 @@ def start(daftar, tmp_path):
 
 
 def reload(daftar, text=None, listeners=LISTENER):
-    """Returns what was logged."""
-    lines, outcomes = len(daftar.process.log()), len(daftar.logged(OUTCOME))
     if text is not None:
         daftar.config.write_text(text + listeners)
-    os.kill(daftar.process.pid, signal.SIGHUP)
-    wait_for("the reload", lambda: len(daftar.logged(OUTCOME)) > outcomes)
-    return "\n".join(daftar.process.log()[lines:])
+    return daftar.reload()
 
 
 def setting(api, key):

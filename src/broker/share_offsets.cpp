@@ -106,9 +106,10 @@ DeleteShareGroupOffsetsResponse handle(Call& call, const protocol::DeleteShareGr
     const DeleteShareGroupOffsetsResponse::Topic entry{name, topic ? topic->id : TopicId{}};
     const bool known = topic && std::ranges::binary_search(read, name);
     if (known) call.hold_until(call.services.queues.forget_topic(request.group_id, topic->id));
-    response.responses.push_back(known ? entry
-                                       : refused(entry, {ErrorCode::kUnknownTopicOrPartition,
-                                                         "the group has no offsets in such a topic"}));
+    response.responses.push_back(
+        known ? entry
+              : refused(DeleteShareGroupOffsetsResponse::Topic{name},
+                        {ErrorCode::kUnknownTopicOrPartition, "the group has no offsets in such a topic"}));
   }
   return response;
 }

@@ -106,6 +106,9 @@ func (r *factReader) reply(reply kmsg.Response, failure error) fact {
 	if fetched, is := reply.(*kmsg.FetchResponse); is {
 		fetched.Topics = gather(fetched.Topics)
 	}
+	if fetched, is := reply.(*kmsg.ShareFetchResponse); is {
+		keepAcquired(fetched)
+	}
 	return r.note(api, reply)
 }
 

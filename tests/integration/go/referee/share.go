@@ -54,7 +54,7 @@ func (g *shareGroup) leave(m *sharer) {
 func tellShareMembers(p *play) {
 	g := newShareGroup(p, "a", "b", "c")
 	g.describe()
-	g.join(g.members[0])
+	g.moveTo(g.id, selection{g.topic, []int32{0}}) // So that Kafka spends no epoch on setting up its state.
 	commit := func() { g.commit(p.bend(outsider(g.id))) }
 	leave := func() { g.leave(pick(p, g.members...)) }
 	p.wander(70, g.beat, g.beat, g.beat, g.beatBadly, g.beatBadly, leave, g.describe, g.inspect, g.list, commit,

@@ -21,21 +21,26 @@ func tellShareOffsets(p *play) {
 
 func (g *shareGroup) showPlace() {
 	type asked = kmsg.DescribeShareGroupOffsetsRequestGroupTopic
-	topics := each(g.choose(g.topics...), func(s selection) asked { return asked{Topic: s.name, Partitions: s.indexes} })
+	topics := each(g.choose(g.topics...), func(s selection) asked {
+		// Kafka fails the request, or never answers it, if it names a partition that the topic lacks.
+		return asked{Topic: s.name, Partitions: []int32{g.random.Int32N(s.partitions)}}
+	})
 	g.call(&kmsg.DescribeShareGroupOffsetsRequest{Groups: []kmsg.DescribeShareGroupOffsetsRequestGroup{
-		{GroupID: g.anyGroup(), Topics: pick(g.play, topics, topics, nil)},
+		{GroupID: mostly(g.play, g.id, g.name+"missing", g.groups[len(g.groups)-1]), Topics: pick(g.play, topics, topics, nil)},
 	}})
 }
 
-func (g *shareGroup) movePlace() {
+func (g *shareGroup) movePlace() { g.moveTo(g.anyGroup(), g.choose(g.topics...)...) }
+
+func (g *shareGroup) moveTo(group string, chosen ...selection) {
 	type moved = kmsg.AlterShareGroupOffsetsRequestTopicPartition
-	topics := each(g.choose(g.topics...), func(s selection) kmsg.AlterShareGroupOffsetsRequestTopic {
+	topics := each(chosen, func(s selection) kmsg.AlterShareGroupOffsetsRequestTopic {
 		partitions := each(s.indexes, func(index int32) moved {
 			return moved{Partition: max(0, index), StartOffset: g.random.Int64N(4)}
 		})
 		return kmsg.AlterShareGroupOffsetsRequestTopic{Topic: s.name, Partitions: partitions}
 	})
-	g.call(&kmsg.AlterShareGroupOffsetsRequest{GroupID: g.anyGroup(), Topics: topics})
+	g.call(&kmsg.AlterShareGroupOffsetsRequest{GroupID: group, Topics: topics})
 }
 
 func (g *shareGroup) forgetPlace() {

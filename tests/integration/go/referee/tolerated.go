@@ -21,6 +21,7 @@ const (
 	produced  = `Produce\.Topics\[.*\]\.Partitions\[.*\]\.`
 	fetched   = `Fetch\.Topics\[.*\]\.Partitions\[.*\]\.`
 	beaten    = `ConsumerGroupHeartbeat\.`
+	noNews    = `\{\{TopicID:id#1 Partitions:\{\{CurrentLeader:\{\}+`
 	dropped   = "Versions that Kafka dropped"
 	notKept   = "metadata|kraft|streams|eligible"
 	notServed = `17|29|3[01689]|4[0189]|5[01]|8\d|9[3-9]`
@@ -66,6 +67,10 @@ var tolerated = []tolerance{
 		name: "A lost heartbeat reply", path: beaten + "ErrorCode", kafka: "110", daftar: "0",
 		occasion: "previous epoch", parts: true,
 	},
+
+	{name: "Partitions with no news", path: `ShareFetch\.Topics`, kafka: noNews, daftar: "null", occasion: "no acks"},
+	{name: "Partitions with no news", path: `ShareAcknowledge\.Topics`, kafka: "null", daftar: noNews, occasion: "no acks"},
+	{name: "Acknowledging a record that nobody was given", kafka: "42", daftar: "121", occasion: "never acquired"},
 
 	{name: "A name given twice", path: `DescribeTransactions\.TransactionStates\[.*'\]`, daftar: "absent"},
 	{name: "Transactional writes", path: produced + "ErrorCode", kafka: "0", daftar: "49", story: "wrong-name"},

@@ -20,7 +20,8 @@ constexpr Millis kLongestWaitOfAHolder{100};
 
 void Workers::await(std::string_view member, Appetite appetite, OnDelivery deliver, Instant now) {
   const auto found = workers_.find(member);
-  if (found == workers_.end() || found->second.partitions.empty() || appetite.max_records <= 0) {
+  if (found == workers_.end() || found->second.partitions.empty() || appetite.max_records <= 0 ||
+      appetite.max_bytes == 0) {
     return answered_.push_back({std::move(deliver)});
   }
   Worker& worker = found->second;

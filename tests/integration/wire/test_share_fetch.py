@@ -241,6 +241,12 @@ def test_only_the_strict_mode_stops_inside_a_batch(team, api, jobs, mode, count)
     assert bob.take() == tried(1, *range(count, 7))
 
 
+def test_one_byte_is_enough_to_ask_for_but_none_is_not(team, jobs):
+    ann, _ = team(jobs)
+    assert acquired(ann.fetch(MaxBytes=0)) == acquired(ann.fetch(MaxRecords=0)) == {}
+    assert 0 in ann.take(MaxBytes=1)
+
+
 def test_no_more_records_are_locked_than_the_group_allows(team, api, orders):
     for _ in range(3):
         api.append(orders, batch([b"job"] * 50))

@@ -44,13 +44,13 @@ using Sponsored = std::map<std::string, std::vector<std::string>>;
 
 Result<> check_side_doors(Call& call, const auto& resource, Sponsored& sponsored) {
   const std::string& name = resource.resource_name;
-  return alteration_of(resource.configs).and_then([&](const config::Alteration& alteration) -> Result<> {
-    if (resource.resource_type == ConfigResourceType::kBroker)
-      return check_broker_alteration(call, name.empty(), alteration);
-    if (resource.resource_type != ConfigResourceType::kGroup) return {};
-    return check_group_alteration(call, name, alteration).map([&](std::vector<std::string> configs) {
-      if (!configs.empty()) sponsored[name] = std::move(configs);
-    });
+  const Result<config::Alteration> alteration = alteration_of(resource.configs);
+  if (!alteration) return {};  // The handler refuses it.
+  if (resource.resource_type == ConfigResourceType::kBroker)
+    return check_broker_alteration(call, name.empty(), *alteration);
+  if (resource.resource_type != ConfigResourceType::kGroup) return {};
+  return check_group_alteration(call, name, *alteration).map([&](std::vector<std::string> configs) {
+    if (!configs.empty()) sponsored[name] = std::move(configs);
   });
 }
 

@@ -16,7 +16,9 @@ Verdict<Request> committing(Call& call, Request& request, std::optional<ErrorCod
   if (!denial && !call.access().grants(kRead, acl::group(request.group_id))) denial = kGroupDenied;
   Verdict<Request> verdict = partly<Request>(
       request.topics, &Request::Response::topics,
-      [&](const auto& topic) { return !denial && grants_topic(call, kRead, by_id, topic.name, topic.topic_id); },
+      [&](const auto& topic) {
+        return !denial && grants_topic(call, kRead, by_id, topic.name, topic.topic_id);
+      },
       [&](const auto& topic, auto& entry) {
         entry = {topic.name, topic.topic_id};
         deny_each(topic.partitions, entry.partitions, denial.value_or(kTopicDenied));
@@ -42,7 +44,9 @@ void hide_offsets(Call& call, std::vector<OffsetFetchResponse::Topic>& topics, b
 
 Verdict<OffsetFetchRequest> fetching_one_group(Call& call, const OffsetFetchRequest& request) {
   if (call.access().grants(kDescribe, acl::group(request.group_id))) {
-    return {.amend = [&call, all = !request.topics](auto& response) { hide_offsets(call, response.topics, all); }};
+    return {.amend = [&call, all = !request.topics](auto& response) {
+      hide_offsets(call, response.topics, all);
+    }};
   }
   constexpr std::int16_t kOneErrorFrom = 2;
   OffsetFetchResponse refusal{.error = kGroupDenied};
@@ -82,14 +86,18 @@ Verdict<OffsetFetchRequest> authorize(Call& call, OffsetFetchRequest& request) {
 }
 
 Verdict<OffsetDeleteRequest> authorize(Call& call, OffsetDeleteRequest& request) {
-  if (!call.access().grants(kDelete, acl::group(request.group_id))) return {denied(OffsetDeleteResponse{}, kGroupDenied)};
-  return partly<OffsetDeleteRequest>(
+  if (!call.access().grants(kDelete, acl::group(request.group_id)))
+    return {denied(OffsetDeleteResponse{}, kGroupDenied)};
+  Verdict<OffsetDeleteRequest> verdict = partly<OffsetDeleteRequest>(
       request.topics, &OffsetDeleteResponse::topics,
       [&](const auto& topic) { return call.access().grants(kRead, acl::topic(topic.name)); },
       [](const auto& topic, auto& entry) {
         entry.name = topic.name;
         deny_each(topic.partitions, entry.partitions);
       });
+  return and_then(std::move(verdict), [](OffsetDeleteResponse& response) {
+    if (response.error != ErrorCode::kNone) response.topics.clear();
+  });
 }
 
 }  // namespace daftar::broker

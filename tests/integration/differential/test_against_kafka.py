@@ -17,6 +17,7 @@ SEED = os.environ.get("TEST_SEED", "1")
 # For both brokers, so that they describe the same configs too.
 SETTINGS = {
     "node.id": 1,
+    "allow.everyone.if.no.acl.found": "true",
     # Daftar never converts a group that has members.
     "group.consumer.migration.policy": "disabled",
     # Nothing happens by the clock.
@@ -36,6 +37,7 @@ SETTINGS = {
     "group.coordinator.append.linger.ms": 0,
     "add.partitions.to.txn.retry.backoff.ms": 1,
 }
+KAFKA_ACLS = {"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer"}
 
 
 @pytest.fixture
@@ -47,7 +49,7 @@ def kafka(processes, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         host, port = probe.getsockname()
     command = [ROOT / "scripts/kafka", "serve", "--port", port, "--data-dir", tmp_path / "kafka"]
-    for key, value in SETTINGS.items():
+    for key, value in (SETTINGS | KAFKA_ACLS).items():
         command += ["--set", f"{key}={value}"]
     process = processes.start("kafka", command)
 
@@ -62,7 +64,7 @@ def kafka(processes, tmp_path):
 
 @pytest.mark.long
 @pytest.mark.timeout(900)
-@pytest.mark.settings(SETTINGS)
+@pytest.mark.settings(SETTINGS | {"daftar.acls.enable": "true"})
 def test_daftar_answers_as_kafka_does(daftar, kafka):
     daftar.start()
     command = [go_program("referee"), "-kafka", kafka, "-daftar", daftar.address, "-seed", SEED]

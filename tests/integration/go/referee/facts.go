@@ -49,8 +49,8 @@ func (f fact) part(name string) (fact, bool) {
 var (
 	// The first of these that an element has, and that is set, tells it from the others in its list.
 	keyFields = []string{
-		"Topic", "TopicID", "Partition", "Group", "MemberID", "InstanceID", "ResourceName", "Name", "Key", "Feature",
-		"TransactionalID", "ProducerID", "ApiKey",
+		"Topic", "TopicID", "Partition", "Group", "MemberID", "InstanceID", "Principal", "ResourceName", "Name", "Key",
+		"Feature", "TransactionalID", "ProducerID", "ApiKey", "User", "Mechanism",
 	}
 	// The lists whose order Kafka promises. The rest are matched by key.
 	orderedLists = regexp.MustCompile(

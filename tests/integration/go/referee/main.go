@@ -53,6 +53,11 @@ var stories = []story{
 	{"wrong-name", 1, tellWrongName},
 	{"zombie", 1, tellZombie},
 	{"markers", 6, tellMarkers},
+	{"no-login", 1, tellNoLogin},
+	{"credentials", 2, tellCredentials},
+	{"quotas", 2, tellQuotas},
+	{"rules", 3, tellRules},
+	{"rights", 12, tellRights},
 }
 
 // A match is everything that the two plays of a story have in common.

@@ -16,7 +16,8 @@ import (
 
 var changesMetadata = []kmsg.Key{
 	kmsg.CreateTopics, kmsg.DeleteTopics, kmsg.CreatePartitions, kmsg.AlterConfigs, kmsg.IncrementalAlterConfigs,
-	kmsg.AlterPartitionAssignments,
+	kmsg.AlterPartitionAssignments, kmsg.CreateACLs, kmsg.DeleteACLs, kmsg.AlterUserSCRAMCredentials,
+	kmsg.AlterClientQuotas,
 }
 
 func await(what string, holds func() bool) {

@@ -23,8 +23,9 @@ const (
 	beaten    = `ConsumerGroupHeartbeat\.`
 	noNews    = `\{\{TopicID:id#1 Partitions:\{\{CurrentLeader:\{\}+`
 	dropped   = "Versions that Kafka dropped"
+	forbidden = "A forbidden name given twice, or with another fault"
 	notKept   = "metadata|kraft|streams|eligible"
-	notServed = `17|29|3[01689]|4[0189]|5[01]|8\d|9[3-9]`
+	notServed = `3[89]|4[01]|8\d|9[3-9]`
 )
 
 var tolerated = []tolerance{
@@ -75,6 +76,9 @@ var tolerated = []tolerance{
 	{name: "A name given twice", path: `DescribeTransactions\.TransactionStates\[.*'\]`, daftar: "absent"},
 	{name: "Transactional writes", path: produced + "ErrorCode", kafka: "0", daftar: "49", story: "wrong-name"},
 	{name: "A fenced producer", path: `DescribeTransactions\..*`, story: "zombie"},
+
+	{name: forbidden, path: `.*ErrorCode`, kafka: "42", daftar: "29", occasion: "forbidden"},
+	{name: forbidden, path: `.*'\]`, kafka: "absent", daftar: `.*ErrorCode:(29|30|53)\b.*`},
 }
 
 // toleranceFor returns a place in the table, or -1.

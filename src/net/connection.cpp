@@ -9,6 +9,7 @@
 #include "daftar/broker/services.h"
 #include "daftar/catalog/catalog.h"
 #include "daftar/net/frame_reader.h"
+#include "daftar/security/security.h"
 #include "outbox.h"
 
 namespace daftar::net {
@@ -21,8 +22,8 @@ using boost::system::error_code;
 constexpr std::size_t kMostUnsent = 64 * kKiB;
 constexpr std::size_t kPartsPerSend = 64;
 
-// Moves bytes between a socket and a conversation, through TLS if there is any. Its pending operations keep it
-// alive; the timer is always one of them.
+// Moves bytes between a socket and a conversation, through TLS if there is any. Its pending operations keep
+// it alive; the timer is always one of them.
 class Connection final : public broker::Transport, public std::enable_shared_from_this<Connection> {
  public:
   Connection(Arrival arrival, broker::Services& services)
@@ -51,9 +52,8 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
       } while (offer_requests() || (tls_ && tls_->has_input() && !inbox_.front()));
       conversation_->over() ? close() : read_or_finish();
     } catch (const Malformed& fault) {
-      logging::warn("closing the connection from {}: {}", name_, fault.what());
       meters::count(meters::Event::kBadRequest);
-      close();
+      turn_out(fault.what());
     }
   }
 
@@ -63,8 +63,7 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
                       "sasl.server.max.receive.size"});
     timer_.async_wait([self = shared_from_this()](const error_code&) {
       if (!self->conversation_ || self->welcomed_) return;
-      logging::info("closing the connection from {}: it did not log in within daftar.handshake.timeout.ms", self->name_);
-      self->close();
+      self->turn_out("it did not log in within daftar.handshake.timeout.ms");
     });
   }
 
@@ -161,8 +160,8 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
     constexpr int kChecks = 4;
     const Millis limit = services_.catalog.broker_config()->connections_max_idle;
     timer_.expires_after(limit.count() < 0
-                                  ? std::chrono::hours{24}
-                                  : std::clamp<Millis>(limit / kChecks, Millis{1}, std::chrono::years{1}));
+                             ? std::chrono::hours{24}
+                             : std::clamp<Millis>(limit / kChecks, Millis{1}, std::chrono::years{1}));
     timer_.async_wait([self = shared_from_this(), limited = limit.count() >= 0](const error_code&) {
       if (!self->conversation_) return;
       const bool busy = std::exchange(self->active_, false) || !self->conversation_->idle() || !limited;
@@ -171,6 +170,12 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
       logging::debug("closing the idle connection from {}", self->name_);
       self->close();
     });
+  }
+
+  void turn_out(std::string_view why) {
+    if (welcomed_ || services_.security.logins().strangers().admits())
+      logging::warn("closing the connection from {}: {}", name_, why);
+    close();
   }
 
   // What the socket takes at once is still sent.
@@ -195,7 +200,7 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
   FrameReader inbox_{0};
   Outbox outbox_;
   std::shared_ptr<broker::Conversation> conversation_;  // Null once closed.
-  bool welcomed_ = false;  // It has logged in, or need not.
+  bool welcomed_ = false;                               // It has logged in, or need not.
   bool reading_ = false;
   bool blocked_ = false;
   bool ended_ = false;

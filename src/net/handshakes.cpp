@@ -8,6 +8,7 @@
 #include "daftar/base/meters.h"
 #include "daftar/broker/services.h"
 #include "daftar/config/server_config.h"
+#include "daftar/security/security.h"
 
 namespace daftar::net {
 
@@ -18,7 +19,10 @@ using boost::system::error_code;
 class Handshakes::Handshake : public std::enable_shared_from_this<Handshake> {
  public:
   Handshake(Handshakes& all, Arrival arrival, TlsContext& context)
-      : all_(all), context_(context), arrival_(std::move(arrival)), timer_(arrival_.socket.get_executor(), arrival_.deadline) {}
+      : all_(all),
+        context_(context),
+        arrival_(std::move(arrival)),
+        timer_(arrival_.socket.get_executor(), arrival_.deadline) {}
 
   void start() {
     timer_.async_wait([weak = weak_from_this()](const error_code& cancelled) {
@@ -53,7 +57,8 @@ class Handshakes::Handshake : public std::enable_shared_from_this<Handshake> {
                       [self = shared_from_this()](const error_code& error, std::size_t count) {
                         self->arrival_.tls->sent(count);
                         error_code ignored;
-                        if (self->failed_) std::ignore = self->arrival_.socket.shutdown(Socket::shutdown_send, ignored);
+                        if (self->failed_)
+                          std::ignore = self->arrival_.socket.shutdown(Socket::shutdown_send, ignored);
                         if (!error && !self->arrival_.tls->ended()) self->read();
                       });
   }
@@ -75,8 +80,9 @@ class Handshakes::Handshake : public std::enable_shared_from_this<Handshake> {
   }
 
   void log(std::string_view why) {
-    if (!all_.log_budget_.admits()) return;
-    logging::warn("closing the connection from {}: {}", config::to_string({arrival_.peer.address, arrival_.peer.port}), why);
+    if (!all_.services_.security.logins().strangers().admits()) return;
+    logging::warn("closing the connection from {}: {}",
+                  config::to_string({arrival_.peer.address, arrival_.peer.port}), why);
   }
 
   Handshakes& all_;
@@ -87,9 +93,6 @@ class Handshakes::Handshake : public std::enable_shared_from_this<Handshake> {
   bool speaks_tls_ = false;
   bool failed_ = false;
 };
-
-Handshakes::Handshakes(Executor& loop, broker::Services& services)
-    : loop_(loop), services_(services), log_budget_(services.environment.clock, "failed TLS handshakes") {}
 
 void Handshakes::begin(Arrival arrival, TlsContext& context) {
   std::make_shared<Handshake>(*this, std::move(arrival), context)->start();

@@ -3,7 +3,6 @@
 #include <deque>
 
 #include "connection.h"
-#include "daftar/security/log_budget.h"
 
 namespace daftar::net {
 
@@ -13,7 +12,7 @@ namespace daftar::net {
 // Use it only on that loop. Destroy it after the loop has stopped.
 class Handshakes {
  public:
-  Handshakes(Executor& loop, broker::Services& services);
+  Handshakes(Executor& loop, broker::Services& services) : loop_(loop), services_(services) {}
 
   // Serves the client once its handshake is finished. `context` outlives the loop's running.
   void begin(Arrival arrival, TlsContext& context);
@@ -26,7 +25,6 @@ class Handshakes {
 
   Executor& loop_;
   broker::Services& services_;
-  security::LogBudget log_budget_;
   std::deque<std::shared_ptr<Handshake>> waiting_;
 };
 

@@ -14,11 +14,13 @@ namespace daftar::net {
 namespace {
 
 // All have forward secrecy and authenticated encryption. The quickest on a processor with AES comes first.
-constexpr const char* kSuitesOf13 = "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256";
+constexpr const char* kSuitesOf13 =
+    "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256";
 constexpr const char* kSuitesOf12 = "ECDHE+AESGCM+AES128:ECDHE+AESGCM:ECDHE+CHACHA20";
 
 void require(bool done, std::string_view what, const std::string& path, std::string_view hint) {
-  if (!done) throw std::runtime_error(fmt::format("cannot use the {} {}: {}; {}", what, path, take_tls_error(), hint));
+  if (!done)
+    throw std::runtime_error(fmt::format("cannot use the {} {}: {}; {}", what, path, take_tls_error(), hint));
 }
 
 void set_policy(SSL_CTX* context) {
@@ -37,19 +39,21 @@ void set_policy(SSL_CTX* context) {
 
 void ask_for_certificates(SSL_CTX* context, const config::Tls& files) {
   constexpr std::string_view kHint = "it must hold certificates in PEM form";
-  require(SSL_CTX_load_verify_file(context, files.client_ca.c_str()) == 1, "client_ca", files.client_ca, kHint);
+  require(SSL_CTX_load_verify_file(context, files.client_ca.c_str()) == 1, "client_ca", files.client_ca,
+          kHint);
   SSL_CTX_set_client_CA_list(context, SSL_load_client_CA_file(files.client_ca.c_str()));
   // The file may name an intermediate authority, to trust it and not its siblings.
   X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
-  SSL_CTX_set_verify(context, SSL_VERIFY_PEER | (files.client_cert_optional ? 0 : SSL_VERIFY_FAIL_IF_NO_PEER_CERT), nullptr);
+  SSL_CTX_set_verify(
+      context, SSL_VERIFY_PEER | (files.client_cert_optional ? 0 : SSL_VERIFY_FAIL_IF_NO_PEER_CERT), nullptr);
 }
 
 std::shared_ptr<SSL_CTX> load(const config::Tls& files) {
   std::shared_ptr<SSL_CTX> context{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
   if (!context) throw std::runtime_error(fmt::format("cannot start OpenSSL: {}", take_tls_error()));
   set_policy(context.get());
-  require(SSL_CTX_use_certificate_chain_file(context.get(), files.cert.c_str()) == 1, "certificate", files.cert,
-          "it must be in PEM form, with any intermediates after it");
+  require(SSL_CTX_use_certificate_chain_file(context.get(), files.cert.c_str()) == 1, "certificate",
+          files.cert, "it must be in PEM form, with any intermediates after it");
   require(SSL_CTX_use_PrivateKey_file(context.get(), files.key.c_str(), SSL_FILETYPE_PEM) == 1 &&
               SSL_CTX_check_private_key(context.get()) == 1,
           "key", files.key, "it must be the certificate's own, in PEM form and with no passphrase");
@@ -61,10 +65,11 @@ std::shared_ptr<SSL_CTX> load(const config::Tls& files) {
   return context;
 }
 
-// As Java prints it, so that rules written for Kafka fit.
+// In the form of RFC 2253, which is how rules written for Kafka have it.
 std::string subject_of(const X509_NAME* name) {
   const std::unique_ptr<BIO, decltype(&BIO_free)> text{BIO_new(BIO_s_mem()), BIO_free};
-  if (!text || X509_NAME_print_ex(text.get(), name, 0, XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB) <= 0) return {};
+  if (!text || X509_NAME_print_ex(text.get(), name, 0, XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB) <= 0)
+    return {};
   char* data = nullptr;
   const auto size = static_cast<std::size_t>(BIO_get_mem_data(text.get(), &data));
   return {data, size};
@@ -97,7 +102,8 @@ TlsContext::Stamps TlsContext::stamps_of(const config::Tls& files) {
   const auto stamp = [](const std::string& path) -> Stamps::value_type {
     struct stat status{};
     if (path.empty() || stat(path.c_str(), &status) != 0) return {};
-    return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+    return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec,
+            status.st_ctim.tv_nsec};
   };
   return {stamp(files.cert), stamp(files.key), stamp(files.client_ca)};
 }
@@ -130,7 +136,8 @@ std::string TlsContext::user_of(const SSL& connection) const {
   const bool whole = loaded_.lock()->files.identity == config::Tls::Identity::kSubject;
   const X509_NAME* name = X509_get_subject_name(certificate);
   std::string user = whole ? subject_of(name) : common_name_of(name);
-  if (user.empty()) throw Malformed(fmt::format("its certificate has no {}", whole ? "subject" : "single common name"));
+  if (user.empty())
+    throw Malformed(fmt::format("its certificate has no {}", whole ? "subject" : "single common name"));
   return user;
 }
 

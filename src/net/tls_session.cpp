@@ -53,7 +53,8 @@ TlsSession::TlsSession(SSL_CTX& context) : ssl_(SSL_new(&context)) {
     BIO_METHOD* method = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "daftar");
     BIO_meth_set_read_ex(method, give);
     BIO_meth_set_write_ex(method, take);
-    BIO_meth_set_ctrl(method, [](BIO*, int command, long, void*) { return static_cast<long>(command == BIO_CTRL_FLUSH); });
+    BIO_meth_set_ctrl(
+        method, [](BIO*, int command, long, void*) { return static_cast<long>(command == BIO_CTRL_FLUSH); });
     return method;
   }();
   BIO* bio = BIO_new(kMethod);
@@ -97,6 +98,7 @@ bool TlsSession::shake_hands() {
 }
 
 std::size_t TlsSession::open(std::span<char> into) {
+  ERR_clear_error();
   std::size_t total = 0;
   while (total < into.size() && has_input()) {
     std::size_t count = 0;

@@ -25,7 +25,8 @@ Logins::Logins(const Security& security, const Environment& environment)
     : security_(security),
       clock_(environment.clock),
       workers_(environment.workers),
-      log_budget_(environment.clock, "failed logins") {}
+      log_budget_(environment.clock, "failed logins"),
+      strangers_(environment.clock, "closed connections of strangers") {}
 
 Guarded<Logins::Memory>::Lock Logins::memory() {
   auto held = memory_.lock();
@@ -34,7 +35,8 @@ Guarded<Logins::Memory>::Lock Logins::memory() {
 }
 
 Logins::Failures& Logins::failures_of(Memory& held, const Attempt& attempt) const {
-  const std::size_t whose = std::hash<Bytes>{}(fmt::format("{}{} {}", held.key, attempt.address, attempt.user));
+  const std::size_t whose =
+      std::hash<Bytes>{}(fmt::format("{}{} {}", held.key, attempt.address, attempt.user));
   Failures& slot = held.failures[whose % held.failures.size()];
   if (slot.whose != whose || clock_.now() > slot.latest + kForgiveness) slot = {whose};
   return slot;
@@ -62,7 +64,8 @@ void Logins::check_password(Attempt attempt, std::string password, std::weak_ptr
   }
   {
     const auto queue = queue_.lock();
-    if (std::deque<Job>& waiting = queue->by_address[job.attempt.address]; waiting.size() < kMostWaitingPerAddress) {
+    if (std::deque<Job>& waiting = queue->by_address[job.attempt.address];
+        waiting.size() < kMostWaitingPerAddress) {
       waiting.push_back(std::move(job));
       if (!std::exchange(queue->running, true)) workers_.post([this] { hash_next(); });
       return;

@@ -41,8 +41,12 @@ class Logins {
                       Verdict verdict);
 
   // Notes how an attempt ended, and posts `then` to `loop` when the client may know. After a few failures of
-  // one user from one address, success takes as long as failure, so that a guesser gains nothing by not waiting.
+  // one user from one address, success takes as long as failure, so that a guesser gains nothing by not
+  // waiting.
   void conclude(const Attempt& attempt, const Result<>& outcome, Executor& loop, Task then);
+
+  // For the lines about connections that end before they have logged in, for any other reason.
+  LogBudget& strangers() { return strangers_; }
 
  private:
   struct Job {
@@ -63,9 +67,10 @@ class Logins {
     Instant latest{};
   };
   struct Memory {
-    Bytes key;                            // Random, and made on first use with the slots.
-    std::vector<Failures> failures;       // A slot for each hash of address and user.
-    std::map<std::string, Bytes> proven;  // By user: a keyed hash of the last right password and its verifier.
+    Bytes key;                       // Random, and made on first use with the slots.
+    std::vector<Failures> failures;  // A slot for each hash of address and user.
+    std::map<std::string, Bytes>
+        proven;  // By user: a keyed hash of the last right password and its verifier.
   };
 
   Guarded<Memory>::Lock memory();
@@ -81,6 +86,7 @@ class Logins {
   Executor& workers_;
   std::atomic<Millis> failure_delay_{};
   LogBudget log_budget_;
+  LogBudget strangers_;
   Guarded<Queue> queue_;
   Guarded<Memory> memory_;
 };

@@ -176,3 +176,7 @@ def test_a_pattern_assigns_only_topics_that_the_member_may_see(admin, orders, al
     assert only(reply.Assignment.Topics).TopicID == orders.id
     described = only(succeeded(alice.describe_consumer_group("g")).Members)
     assert only(described.Assignment.TopicPartitions).Topic == "orders"
+
+    owned = {"MemberEpoch": reply.MemberEpoch, "Topics": [{"TopicID": orders.id, "Partitions": [0]}]}
+    succeeded(alice.call("ConsumerGroupHeartbeat", **join | owned))
+    assert alice.describe_consumer_group("g").State == "Stable"

@@ -18,13 +18,15 @@ pytestmark = [
     ),
 ]
 
-COOPERATIVE, BY_BROKER = {"cooperative": True}, {"assignor": "uniform"}
+COOPERATIVE, BY_BROKER, STATIC = {"cooperative": True}, {"assignor": "uniform"}, {"static": True}
 CONSUMERS = [
     pytest.param("kafkajs", {}, id="kafkajs"),
     pytest.param("aiokafka", {}, id="aiokafka"),
     pytest.param("confluent", COOPERATIVE, id="confluent-cooperative"),
     pytest.param("confluent", BY_BROKER, id="confluent-848"),
     pytest.param("confluent", {}, id="confluent", marks=pytest.mark.full),
+    pytest.param("confluent", STATIC, id="confluent-static", marks=pytest.mark.full),
+    pytest.param("java", STATIC | BY_BROKER, id="java-848-static", marks=pytest.mark.full),
     pytest.param("java", {}, id="java", marks=pytest.mark.full),
     pytest.param("java", COOPERATIVE, id="java-cooperative", marks=pytest.mark.full),
     pytest.param("java", BY_BROKER, id="java-848", marks=pytest.mark.full),
@@ -39,7 +41,8 @@ class Shop:
         self.broker = broker
         self.orders = broker.connect().create_topic("orders", partitions=2)
         client = Client(name, processes, broker.address)
-        self.workers = [client.consume("orders", "email", **options) for _ in range(2)]
+        ids = [{"instance": f"worker-{n}"} if options.get("static") else {} for n in range(2)]
+        self.workers = [client.consume("orders", "email", **options, **each) for each in ids]
         wait_until_equal(lambda: shares(self.workers), [1, 1], within=60)
         self.write(range(5))
         self.expect(range(5), committed=5)
@@ -75,6 +78,9 @@ def test_running_consumers_follow_a_live_seek_and_a_pause(broker, processes, nam
     assert run_group(processes, broker, "seek", "email", "--to", "2") != 0
     assert run_group(processes, broker, "seek", "email", "--to", "2", "--live") == 0
     shop.expect(range(5), range(2, 5), committed=5)
+    if name == "aiokafka":
+        # Each committed its old place with generation -1 as it rejoined.
+        assert all("failed before join" in "".join(worker.process.log()) for worker in shop.workers)
 
     assert run_group(processes, broker, "pause", "email") == 0
     wait_until_equal(lambda: shares(shop.workers), [0, 0])
@@ -84,7 +90,7 @@ def test_running_consumers_follow_a_live_seek_and_a_pause(broker, processes, nam
     shop.expect(range(5), range(2, 5), range(8, 10), committed=10)
 
 
-@pytest.mark.parametrize(("name", "options"), CONSUMERS[1:4:2])
+@pytest.mark.parametrize(("name", "options"), [("aiokafka", {}), ("confluent", BY_BROKER)])
 def test_a_live_seek_outlasts_a_crash_before_the_members_hear_of_it(daftar, processes, name, options):
     shop = Shop(daftar.start(), processes, name, options)
     daftar.connect().configure_group("email", {"daftar.seek": json.dumps({"orders": {"0": 1, "1": 1}})})

@@ -140,3 +140,11 @@ def test_a_key_that_does_not_fit_stops_the_start(secured):
     secured.write_file()
     assert secured.daftar.spawn().wait() == 1
     assert secured.daftar.logged(f"cannot use the key {other.key}")
+
+
+def test_one_file_may_hold_both_as_a_windows_editor_saves_it(secured, tmp_path):
+    both = tmp_path / "both.pem"
+    text = secured.certificate.key.read_text() + "\n" + secured.certificate.cert.read_text()
+    both.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    secured.listeners["tls"]["tls"] = {"cert": both.name, "key": both.name}
+    assert served_name(secured.start()) == "broker"

@@ -34,7 +34,7 @@ def test_what_is_advertised_is_what_these_tests_cover(api):
         each.key: (0 if name == "Produce" else each.oldest, each.newest) for name, each in SERVED.items()
     }
     assert ranges(api.call("ApiVersions", 0)) == expected
-    sources = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
+    sources = "".join(path.read_text() for path in Path(__file__).parents[1].glob("*/test_*.py"))
     assert set(re.findall(r'^@every_version\("(\w+)"\)', sources, re.MULTILINE)) == set(SERVED)
 
 

@@ -9,6 +9,8 @@ namespace {
 constexpr Millis kTick{10'000};
 constexpr Millis kMeasureInterval{250};
 constexpr std::uint32_t kIndexEntriesKept = 256;
+constexpr std::size_t kLeastTailBudget = 8 * kMiB;
+constexpr std::size_t kTailBudgetOfALog = 2 * kMiB;
 
 }  // namespace
 
@@ -50,17 +52,21 @@ void Housekeeper::start_due_work() {
   if (writer_.journalled_bytes() >= limit / 8 * 3 || writer_.referenced_bytes() >= limit) {
     checkpointer_.suggest();
   }
-  if (context_.tail_memory > context_.limits.tail_bytes && !context_.space.stuck() &&
-      !writing_behind_.exchange(true)) {
+  if (context_.tail_memory > tail_budget() && !context_.space.stuck() && !writing_behind_.exchange(true)) {
     context_.environment.workers.post([this] { write_behind(); });
   }
   release_producers();
 }
 
+// A few busy logs get large writes from much less memory than thousands need.
+std::size_t Housekeeper::tail_budget() const {
+  return std::min(context_.limits.tail_bytes, kLeastTailBudget + busy_logs_ * kTailBudgetOfALog);
+}
+
 void Housekeeper::write_behind() {
   const std::size_t before = context_.tail_memory;
   free_memory(Keep::kFollowed);
-  if (context_.tail_memory > context_.limits.tail_bytes) free_memory(Keep::kNothing);
+  if (context_.tail_memory > tail_budget()) free_memory(Keep::kNothing);
   writing_behind_ = false;
   // With nothing freed, what is left awaits a round or a checkpoint, whose end will call again.
   if (context_.tail_memory < before) return start_due_work();
@@ -70,16 +76,19 @@ void Housekeeper::write_behind() {
 // A log that is being followed keeps the newer half of its tail, so that its readers stay off the disk.
 void Housekeeper::free_memory(Keep keep) {
   bool short_of_room = false;
+  std::size_t busy = 0;
   for (const LogPtr& log : logs_.live()) {
     short_of_room = short_of_room || !unless_short([&] { log->directory().write_committed(); });
     const Log::Lock state = log->lock();
     const bool followed = std::exchange(state->followed, !state->watches.empty()) && keep == Keep::kFollowed;
     for (const SegmentPtr& segment : state->segments) {
       Tail& tail = segment->tail;
+      if (tail.end() > tail.begin()) ++busy;
       const std::uint64_t spared = followed && !segment->sealed ? (tail.end() - tail.begin()) / 2 : 0;
       tail.forget_before(std::min({segment->written, segment->committed, tail.end() - spared}));
     }
   }
+  busy_logs_ = busy;
   if (short_of_room) checkpointer_.suggest();  // It may use the reserve, and it keeps trying.
 }
 

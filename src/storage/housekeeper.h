@@ -37,6 +37,7 @@ class Housekeeper {
   // Posts `work` to the workers, unless it is there already and has not started.
   void once(std::atomic<bool>& posted, void (Housekeeper::*work)());
   void start_due_work();
+  std::size_t tail_budget() const;
   void write_behind();
   void free_memory(Keep keep);
   void remove_dead_files();
@@ -50,6 +51,7 @@ class Housekeeper {
   JournalWriter& writer_;
   Checkpointer& checkpointer_;
 
+  std::atomic<std::size_t> busy_logs_ = 0;  // With a tail, when memory was last freed.
   std::atomic<bool> writing_behind_ = false;
   std::atomic<bool> removal_posted_ = false;
   std::atomic<bool> measure_posted_ = false;

@@ -21,6 +21,11 @@ bool each_ack(std::span<const AcknowledgementBatch> batches, Offset start, Visit
   return true;
 }
 
+// Kafka passes over acks below the start. A queue must not, or it would confirm the accept of a dead letter.
+Offset first_heeded(const Lane& lane, const config::GroupConfig& config) {
+  return config.queue ? Offset{0} : lane.backlog.start();
+}
+
 }  // namespace
 
 Result<> Workers::check_form(std::span<const AcknowledgementBatch> batches, bool renews) {
@@ -43,7 +48,7 @@ Result<> Workers::check_form(std::span<const AcknowledgementBatch> batches, bool
 // It stops at the first offset that is not held, so a wide range costs no more than the worker's locks.
 Result<> Workers::check_acks(const Worker& worker, Lane& lane, const Acks& acks) {
   Result<> verdict;
-  each_ack(acks.batches, lane.backlog.start(), [&](Offset offset, protocol::AcknowledgeType type) {
+  each_ack(acks.batches, first_heeded(lane, config_), [&](Offset offset, protocol::AcknowledgeType type) {
     const Job* job = lane.backlog.jobs().find(offset);
     if (job == nullptr || job->state != State::kHeld || leases_.all().at(job->lease).worker != worker.id) {
       verdict = refuse(ErrorCode::kInvalidRecordState,
@@ -60,7 +65,7 @@ void Workers::apply_acks(const Worker& worker, Lane& lane, const Acks& acks, boo
   Backlog& backlog = lane.backlog;
   const LeaseId renewal = leases_.next();
   std::vector<Job> renewed;
-  each_ack(acks.batches, backlog.start(), [&](Offset offset, protocol::AcknowledgeType type) {
+  each_ack(acks.batches, first_heeded(lane, config_), [&](Offset offset, protocol::AcknowledgeType type) {
     Job& job = *backlog.jobs().find(offset);
     leases_.drop_one(job.lease);
     if (type == kRenew) {

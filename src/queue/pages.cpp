@@ -106,7 +106,7 @@ void Pages::Cache::erase(std::list<Kept>::iterator kept) {
 
 void Pages::keep(const PartitionId& partition, PagePtr page) {
   const auto cache = cache_.lock();
-  if (cache->by_use.empty()) empty_when_idle();
+  if (!std::exchange(cache->timed, true)) empty_when_idle();
   const std::pair key{partition, page->end};
   if (const auto same = cache->by_end.find(key); same != cache->by_end.end()) cache->erase(same->second);
   cache->memory += page->memory;
@@ -114,6 +114,12 @@ void Pages::keep(const PartitionId& partition, PagePtr page) {
   cache->by_end.emplace(key, cache->by_use.insert(cache->by_use.begin(), {partition, std::move(page)}));
   while (cache->memory > kCacheBytes && cache->by_use.size() > 1)
     cache->erase(std::prev(cache->by_use.end()));
+}
+
+void Pages::forget(const PartitionId& partition, const Page& page) {
+  const auto cache = cache_.lock();
+  if (const auto kept = cache->by_end.find({partition, page.end}); kept != cache->by_end.end())
+    cache->erase(kept->second);
 }
 
 void Pages::empty_when_idle() {

@@ -52,6 +52,8 @@ class Pages {
   // if it would have to wait for the disk and may not.
   std::optional<Result<PagePtr>> at(const partition::Partition& partition, const Wanted& wanted,
                                     storage::Wait wait);
+  // Of one that will not be wanted soon.
+  void forget(const PartitionId& partition, const Page& page);
 
  private:
   struct Kept {
@@ -63,6 +65,7 @@ class Pages {
     std::map<std::pair<PartitionId, Offset>, std::list<Kept>::iterator> by_end;
     std::size_t memory = 0;
     bool used = false;
+    bool timed = false;
 
     void erase(std::list<Kept>::iterator kept);
   };

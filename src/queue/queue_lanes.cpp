@@ -233,6 +233,9 @@ bool Queue::read_ahead(const LanePtr& lane, const Pages::Wanted& wanted, std::si
   if (!page) return false;
   const Arrivals arrivals =
       *page ? jobs_in(***page, wanted, most, route.get()) : Arrivals{.end = wanted.offset};
+  const auto waits = [time = now().wall](const Job& job) { return job.due > time; };
+  if (!arrivals.jobs.empty() && arrivals.end == (**page)->end && std::ranges::all_of(arrivals.jobs, waits))
+    common_.pages.forget(lane->id, ***page);
 
   const Lock lock{mutex_};
   end_chore();

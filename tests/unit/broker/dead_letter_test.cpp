@@ -32,6 +32,7 @@ TEST_F(DeadLetters, CarryTheWholeJobAndSayWhereFromAndWhy) {
   ann.take();
   ann.ack("first");
   pass(30s);
+  EXPECT_EQ(ann.ack("invoice"), ErrorCode::kInvalidRecordState);
   crash();
   const std::vector<TestJob> letters = read("dlq.q");
   ASSERT_EQ(letters.size(), 1);

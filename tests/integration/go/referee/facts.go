@@ -59,7 +59,7 @@ var (
 	globalLists = regexp.MustCompile(
 		`^(Metadata|DescribeTopicPartitions|ElectLeaders|DescribeLogDirs\.Dirs)\.Topics$|` +
 			`^List\w+\.(Groups|Trans|Config)\w*$`)
-	otherStories = regexp.MustCompile(`^(\d+\.[a-z0-9-]+\.\d+\.|barrier$|__)`)
+	otherStories = regexp.MustCompile(`^((dlq\.)?\d+\.[a-z0-9-]+\.\d+\.|barrier$|__)`)
 	// What a broker draws at random for a member's id, in a classic group and in a consumer group.
 	drawn = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$|^[\w-]{22}$`)
 	// Numbers that only describe the machine, or how much the broker has written for itself.

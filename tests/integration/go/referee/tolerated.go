@@ -77,6 +77,10 @@ var tolerated = []tolerance{
 	{name: "Transactional writes", path: produced + "ErrorCode", kafka: "0", daftar: "49", story: "wrong-name"},
 	{name: "A fenced producer", path: `DescribeTransactions\..*`, story: "zombie"},
 
+	{
+		name: "An ack for a deleted topic, with access control on", path: `ShareAcknowledge\.ErrorCode`,
+		kafka: "-1", daftar: "0", story: "share-records", parts: true,
+	},
 	{name: forbidden, path: `.*ErrorCode`, kafka: "42", daftar: "29", occasion: "forbidden"},
 	{name: forbidden, path: `.*'\]`, kafka: "absent", daftar: `.*ErrorCode:(29|30|53)\b.*`},
 }

@@ -4,6 +4,7 @@
 #include "admin_rules.h"
 #include "daftar/broker/services.h"
 #include "daftar/group/coordinator.h"
+#include "daftar/partition/partition.h"
 #include "daftar/queue/queues.h"
 #include "share_handlers.h"
 #include "share_sessions.h"
@@ -138,6 +139,14 @@ queue::Appetite appetite_of(const ShareFetchRequest& request, const config::Brok
       .batch_size = request.acquire_mode == protocol::AcquireMode::kBatchOptimized ? request.batch_size : 0};
 }
 
+void count_served(const partition::Topics& topics, const std::vector<queue::Portion>& portions) {
+  for (const queue::Portion& portion : portions) {
+    const partition::TopicPtr topic = topics.find(portion.partition.topic);
+    if (partition::Partition* source = topic ? topic->find(portion.partition.partition) : nullptr)
+      source->count_served(portion.records.bytes.size());
+  }
+}
+
 ShareFetchResponse response_of(const Visited& visited, std::vector<queue::Portion> portions,
                                Millis lock_duration) {
   ShareFetchResponse response{.acquisition_lock_timeout_ms =
@@ -176,13 +185,14 @@ void handle(Call& call, const ShareFetchRequest& request, Reply<ShareFetchRespon
   const catalog::Catalog& catalog = call.services.catalog;
   queue::Appetite appetite = appetite_of(request, *catalog.broker_config());
   appetite.may_read = call.peer.share_sessions->may_read(*request.group_id, *request.member_id);
-  call.services.queues.take(*request.group_id, *request.member_id, std::move(appetite),
-                            [reply = std::move(reply), visited = std::move(*visited), earlier = call.ticket,
-                             lock = catalog.group_config(*request.group_id).share_lock_duration](
-                                std::vector<queue::Portion> portions, Ticket ticket) {
-                              reply(response_of(visited, std::move(portions), lock),
-                                    std::max(earlier, ticket));
-                            });
+  call.services.queues.take(
+      *request.group_id, *request.member_id, std::move(appetite),
+      [reply = std::move(reply), visited = std::move(*visited), earlier = call.ticket,
+       &topics = call.services.topics, lock = catalog.group_config(*request.group_id).share_lock_duration](
+          std::vector<queue::Portion> portions, Ticket ticket) {
+        count_served(topics, portions);
+        reply(response_of(visited, std::move(portions), lock), std::max(earlier, ticket));
+      });
 }
 
 ShareAcknowledgeResponse handle(Call& call, const ShareAcknowledgeRequest& request) {

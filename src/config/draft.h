@@ -92,6 +92,7 @@ class Draft {
   std::optional<Place> acls_section_;
   Loaded loaded_;
   int strength_ = 0;
+  Place http_place_;
   std::map<std::string, Given, std::less<>> given_;
   std::vector<Placed<Listener>> listeners_{{loaded_.config.listeners.front(), {}}};
   std::vector<Placed<DeclaredTopic>> topics_;

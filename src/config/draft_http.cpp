@@ -22,6 +22,7 @@ std::optional<std::string> host_pattern(std::string_view text) {
 void Draft::set_http(const Place& place, std::string_view text) {
   Http& http = loaded_.config.http;
   http.asked_for = true;
+  http_place_ = place;
   if (equal_but_for_case(trim(text), "off")) return http.bind.reset();
   const Result<Endpoint> endpoint = parse_endpoint(text);
   if (accept(place, endpoint)) http.bind = *endpoint;

@@ -35,6 +35,10 @@ void Draft::finish_security() {
   if (acls_section_ && !enforced) {
     error(enable->second.place, fmt::format("{} cannot be false while the file has `acls`", kAclsEnable));
   }
+  const Http& http = loaded_.config.http;
+  if (http.bind && !is_loopback(*http.bind) && !http.tls && !security().users.empty())
+    warn(http_place_,
+         "http has no tls, so the passwords of those who log in there cross the network as they are");
   for (const auto& [listener, place] : listeners_) {
     if (is_loopback(listener.bind)) continue;
     if (!listener.tls && std::ranges::count(listener.sasl, Mechanism::kPlain) > 0) {
@@ -42,9 +46,7 @@ void Draft::finish_security() {
            fmt::format("the listener {} offers PLAIN without tls, so passwords cross the network as they are",
                        listener.name));
     }
-    const bool asks_who = !listener.sasl.empty() || (listener.tls && !listener.tls->client_ca.empty() &&
-                                                     !listener.tls->client_cert_optional);
-    if (!asks_who && !enforced && !security().users.empty()) {
+    if (!listener.asks_who() && !enforced && !security().users.empty()) {
       warn(place,
            fmt::format("the listener {} asks for no login and there are no `acls`, so whoever reaches it "
                        "may do anything",

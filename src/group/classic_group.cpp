@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "consumer_protocol.h"
+#include "daftar/group/consumer_protocol.h"
 
 namespace daftar::group {
 

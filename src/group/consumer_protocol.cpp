@@ -1,4 +1,4 @@
-#include "consumer_protocol.h"
+#include "daftar/group/consumer_protocol.h"
 
 namespace daftar::group {
 namespace {

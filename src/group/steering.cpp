@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "consumer_protocol.h"
+#include "daftar/group/consumer_protocol.h"
 #include "daftar/group/coordinator.h"
 #include "offsets.h"
 #include "shard.h"

@@ -1,6 +1,6 @@
 #include "subscriptions.h"
 
-#include "consumer_protocol.h"
+#include "daftar/group/consumer_protocol.h"
 
 namespace daftar::group {
 

@@ -8,7 +8,7 @@
 
 #include "census.h"
 #include "daftar/broker/call.h"
-#include "tls_session.h"
+#include "daftar/net/tls_session.h"
 
 namespace daftar::net {
 

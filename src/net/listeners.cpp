@@ -1,7 +1,5 @@
 #include "daftar/net/listeners.h"
 
-#include <fmt/core.h>
-
 #include <boost/asio/post.hpp>
 #include <list>
 #include <map>
@@ -10,6 +8,7 @@
 #include "daftar/base/log.h"
 #include "daftar/base/meters.h"
 #include "daftar/catalog/catalog.h"
+#include "daftar/net/sockets.h"
 #include "handshakes.h"
 
 namespace daftar::net {
@@ -21,32 +20,6 @@ using boost::system::error_code;
 
 constexpr Millis kAcceptRetry{100};
 constexpr Millis kBetweenComplaints{1000};
-
-// An IPv4 client of an IPv6 socket is shown, and told of us, in the form that it used.
-std::string text_of(const asio::ip::address& address) {
-  if (!address.is_v6() || !address.to_v6().is_v4_mapped()) return address.to_string();
-  return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_string();
-}
-
-// A name with addresses of both kinds is bound at its IPv4 one, which every client tries.
-tcp::endpoint resolve(asio::io_context& context, const config::Endpoint& endpoint) {
-  const auto found = tcp::resolver{context}.resolve(endpoint.host, std::to_string(endpoint.port),
-                                                    tcp::resolver::passive | tcp::resolver::numeric_service);
-  const auto v4 = std::find_if(found.begin(), found.end(),
-                               [](const auto& each) { return each.endpoint().address().is_v4(); });
-  return v4 != found.end() ? v4->endpoint() : found.begin()->endpoint();
-}
-
-tcp::acceptor bind(asio::io_context& context, const config::Listener& listener) {
-  try {
-    return tcp::acceptor{context, resolve(context, listener.bind)};
-  } catch (const boost::system::system_error& error) {
-    const bool taken = error.code() == asio::error::address_in_use;
-    throw std::runtime_error(
-        fmt::format("cannot listen on {}: {}{}", config::to_string(listener.bind), error.code().message(),
-                    taken ? "; stop the program that has the port, or choose another" : ""));
-  }
-}
 
 }  // namespace
 
@@ -122,7 +95,7 @@ Listeners::Listeners(std::span<const config::Listener> listeners, std::vector<Th
                      std::size_t max_connections)
     : parts_(std::make_unique<Parts>(Parts{std::move(loops), std::make_shared<Census>(max_connections)})) {
   for (const config::Listener& listener : listeners) {
-    parts_->doors.push_back({listener, bind(parts_->loops.front()->context(), listener)});
+    parts_->doors.push_back({listener, listen_on(parts_->loops.front()->context(), listener.bind)});
   }
   for (Parts::Door& door : parts_->doors) {
     if (door.listener.tls) door.tls = std::make_unique<TlsContext>(*door.listener.tls);

@@ -1,4 +1,4 @@
-#include "tls_session.h"
+#include "daftar/net/tls_session.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

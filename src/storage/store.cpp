@@ -100,6 +100,8 @@ bool Store::has_room_for_records(std::size_t bytes) {
   return true;
 }
 
+bool Store::full() const { return limit_met(context_, parts_->refused_bytes) != nullptr; }
+
 VolumeSpace Store::volume() {
   parts_->housekeeper.measure_soon();
   return context_.space.volume();

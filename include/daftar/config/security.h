@@ -22,6 +22,8 @@ struct Tls {
   std::string client_ca;  // If set, clients are asked for a certificate from one of these authorities.
   bool client_cert_optional = false;
   Identity identity = Identity::kSubject;
+
+  bool needs_client_cert() const { return !client_ca.empty() && !client_cert_optional; }
   bool operator==(const Tls&) const = default;
 };
 

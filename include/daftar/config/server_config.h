@@ -32,6 +32,8 @@ struct Listener {
   std::optional<Endpoint> advertise;  // Without it, a client is told the address that it reached us on.
   std::optional<Tls> tls;
   std::vector<Mechanism> sasl;  // With any, a client must log in.
+
+  bool asks_who() const { return !sasl.empty() || (tls && tls->needs_client_cert()); }
 };
 
 // Health checks, metrics and the console.

@@ -44,6 +44,8 @@ class Store {
   void limit_disk(std::uint64_t bytes);
   // Whether the volume, and that limit, can take this many bytes of clients' records.
   bool has_room_for_records(std::size_t bytes);
+  // Whether the records last refused, or else any at all, would find no room now.
+  bool full() const;
   // Whether it can take offset commits, which go on when records no longer fit, but leave room for deletions.
   bool has_room_for_state() const;
   // The volume as last measured. Asking has it measured again soon.

@@ -10,8 +10,8 @@ struct bio_st;
 
 namespace daftar::net {
 
-// The server's end of one TLS connection, as bytes in and bytes out. It has no socket: many records arrive with
-// one read and leave with one write. Idle, it holds one block. One thread at a time.
+// The server's end of one TLS connection, as bytes in and bytes out. It has no socket: many records arrive
+// with one read and leave with one write. Idle, it holds one block. One thread at a time.
 class TlsSession {
  public:
   explicit TlsSession(ssl_ctx_st& context);

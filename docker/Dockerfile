@@ -10,6 +10,7 @@ RUN /opt/daftar/scripts/install build
 WORKDIR /source
 COPY CMakeLists.txt ./
 COPY cmake cmake
+COPY console console
 COPY include include
 COPY src src
 RUN cmake -B build -G Ninja && cmake --build build --parallel "$(nproc)" \

@@ -13,11 +13,14 @@ daftar_room(txn USES group)
 daftar_room(queue USES catalog protocol)
 daftar_room(broker USES queue security txn PRIVATE nlohmann_json::nlohmann_json)
 daftar_room(net USES broker PUBLIC OpenSSL::SSL)
-daftar_room(server USES net)
+daftar_room(http USES net PRIVATE Boost::url nlohmann_json::nlohmann_json PkgConfig::prometheus)
+daftar_room(server USES http)
 daftar_room(client USES protocol security PRIVATE OpenSSL::SSL)
 daftar_room(cli USES client server PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 target_compile_definitions(daftar_base PUBLIC DAFTAR_VERSION="${PROJECT_VERSION}")
+
+include(Console)
 
 add_executable(daftar main.cpp)
 target_link_libraries(daftar PRIVATE daftar_cli)

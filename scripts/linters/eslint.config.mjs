@@ -7,4 +7,5 @@ export default [
     languageOptions: { globals: globals.nodeBuiltin },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
+  { files: ["console/**"], languageOptions: { globals: globals.browser } },
 ];

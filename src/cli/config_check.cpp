@@ -67,6 +67,7 @@ Json json_of(const config::ServerConfig& config) {
   auto security = lines_of(config.security);
   return {{"data_dir", config.data_dir},
           {"listeners", listeners},
+          {"http", config.http.bind ? Json(to_string(*config.http.bind)) : Json()},
           {"settings", config.settings},
           {"topics", topics},
           {"groups", groups},
@@ -107,6 +108,8 @@ void print_summary(std::ostream& out, const config::ServerConfig& config) {
     for (const std::string_view mechanism : names_of(sasl)) out << ", " << mechanism;
     out << '\n';
   }
+  out << "http      " << (config.http.bind ? "on " + to_string(*config.http.bind) : "off");
+  out << (config.http.tls ? fmt::format(", {}\n", kind_of(*config.http.tls)) : "\n");
   for (const auto& [key, value] : config.settings) out << "setting   " << key << '=' << value << '\n';
   for (const auto& [name, partitions, overrides] : config.topics) {
     out << "topic     " << name;

@@ -11,6 +11,7 @@
 #include "daftar/broker/broker.h"
 #include "daftar/catalog/catalog.h"
 #include "daftar/group/coordinator.h"
+#include "daftar/http/service.h"
 #include "daftar/net/listeners.h"
 #include "daftar/queue/queues.h"
 #include "daftar/security/security.h"
@@ -31,9 +32,11 @@ constexpr std::chrono::seconds kLongestStop{8};
 struct DescriptorShares {
   explicit DescriptorShares(std::size_t limit)
       : segments(std::clamp<std::size_t>(limit / 8, 4, 4096)),
-        connections(limit - std::min(limit - 1, 2 * segments + 64)) {}
+        http(std::clamp<std::size_t>(limit / 32, 8, 64)),
+        connections(limit - std::min(limit - 1, 2 * segments + http + 64)) {}
 
   std::size_t segments;  // Each may take two.
+  std::size_t http;
   std::size_t connections;
 };
 
@@ -93,7 +96,8 @@ class Server {
       : descriptors_(claim_descriptors()),
         file_system_(config.data_dir),
         executors_(config.broker.event_loops > 0 ? config.broker.event_loops : cores_allowed()),
-        listeners_(config.listeners, executors_.loops(), descriptors_.connections) {
+        listeners_(config.listeners, executors_.loops(), descriptors_.connections),
+        http_(config, clock_, descriptors_.http) {
     broker_.emplace(config, executors_.environment(clock_, random_), file_system_,
                     storage::StoreLimits{.open_files = descriptors_.segments});
     executors_.start();
@@ -107,6 +111,7 @@ class Server {
     reloader.add([this](const auto&, const config::ServerConfig& next) { return broker_->prepare(next); });
     reloader.add(
         [this](const auto&, const config::ServerConfig& next) { return listeners_.prepare(next.listeners); });
+    reloader.add([this](const auto&, const config::ServerConfig& next) { return http_.prepare(next.http); });
   }
 
   // Returns when what starting or reloading changed, such as the declared topics, is durable.
@@ -118,7 +123,10 @@ class Server {
     ready->get_future().wait_for(kLongestStop);
   }
 
+  void report_ready() { http_.serve(broker_->services()); }
+
   void stop() {
+    http_.drain();
     broker_->services().queues.stop();
     listeners_.drain();
     broker_->services().groups.stop();
@@ -140,6 +148,7 @@ class Server {
   std::optional<broker::Broker> broker_;  // Outlives the executors, whose dropped tasks hold its logs.
   Executors executors_;
   net::Listeners listeners_;
+  http::Service http_;
 };
 
 }  // namespace
@@ -152,6 +161,7 @@ int serve(const config::Sources& sources, const config::ServerConfig& config) {
     Reloader reloader{sources, config};
     server.follow(reloader);
     server.await_ready();
+    server.report_ready();
     Buffer::release_spares();
     logging::info("daftar {} is ready, with its data in {}", DAFTAR_VERSION, config.data_dir);
     int signal = 0;

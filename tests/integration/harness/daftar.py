@@ -10,6 +10,7 @@ from harness import ROOT
 from harness.api import Api
 from harness.processes import Process, Processes
 from harness.waiting import wait_for
+from harness.web import Web
 
 BINARY = Path(os.environ.get("TEST_BINARY", ROOT / "build/daftar")).resolve()
 
@@ -17,6 +18,7 @@ BINARY = Path(os.environ.get("TEST_BINARY", ROOT / "build/daftar")).resolve()
 HOST = f"127.0.1.{1 + int(os.environ.get('PYTEST_XDIST_WORKER', 'gw0').removeprefix('gw'))}"
 
 LISTENING = re.compile(r"listening on (\S+) \((.+?)\)")
+SERVING = re.compile(r"the console at (https?://\S+/)")
 
 RELOAD_OUTCOME = r"reloaded|nothing to reload"
 
@@ -95,6 +97,10 @@ class Daftar:
 
     def connect(self) -> Api:
         return Api(self.address)
+
+    def web(self) -> Web:
+        """As soon as this run has said where it serves HTTP, which it does before it is ready."""
+        return Web(SERVING.search(wait_for("its HTTP address", lambda: self.logged(SERVING.pattern))[0])[1])
 
     def logged(self, pattern: str) -> list[str]:
         return [line for line in self.process.log() if re.search(pattern, line)]

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def web(daftar, broker):
+    return daftar.web()

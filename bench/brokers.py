@@ -1,5 +1,6 @@
 """Starts, watches and stops the brokers that compare.py measures."""
 
+import json
 import os
 import shutil
 import socket
@@ -10,16 +11,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
+from basics import HOST, BenchError
+from lockdown import Security
+
 ROOT = Path(__file__).resolve().parent.parent
-HOST = "127.0.0.1"
 PATIENCE_SECONDS = 120
 
 # Metadata version 1, with correlation id 0, no client id and no topics.
 METADATA_REQUEST = struct.pack(">ihhihi", 14, 3, 1, 0, -1, 0)
-
-
-class BenchError(Exception):
-    """The run cannot go on, for a reason that the message gives in full."""
 
 
 def free_ports(count: int) -> list[int]:
@@ -30,14 +29,19 @@ def free_ports(count: int) -> list[int]:
     return ports
 
 
+def set_options(settings: Sequence[str]) -> list[str]:
+    return [word for setting in settings for word in ("--set", setting)]
+
+
 class Broker(ABC):
     name: str
 
     def __init__(self, folder: Path, settings: Sequence[str]) -> None:
         self.data_dir = folder / self.name
         self.port = 0
+        self.security: Security | None = None
         self._log = folder / f"{self.name}.log"
-        self._set_options = [word for setting in settings for word in ("--set", setting)]
+        self._set_options = set_options(settings)
         self._command: list[str] = []
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -100,9 +104,11 @@ class Broker(ABC):
 
     def _answers(self) -> bool:
         try:
-            with socket.create_connection((HOST, self.port), PATIENCE_SECONDS) as connection:
+            plain = socket.create_connection((HOST, self.port), PATIENCE_SECONDS)
+            with self.security.wrap(plain) if self.security else plain as connection:
                 connection.sendall(METADATA_REQUEST)
-                return connection.recv(8, socket.MSG_WAITALL)[4:] == bytes(4)
+                with connection.makefile("rb") as reply:
+                    return reply.read(8)[4:] == bytes(4)
         except OSError:
             return False
 
@@ -118,8 +124,12 @@ class Daftar(Broker):
 
     def _prepare(self) -> list[str]:
         self.port, self.http_port = free_ports(2)
-        place = ["--data-dir", str(self.data_dir), "--listen", f"{HOST}:{self.port}"]
-        place += ["--http", f"{HOST}:{self.http_port}"]
+        place = ["--data-dir", str(self.data_dir), "--http", f"{HOST}:{self.http_port}"]
+        if self.security:
+            self.config = self.data_dir.with_suffix(".yaml")
+            self.config.write_text(json.dumps(self.security.daftar_file(self.port)))
+        else:
+            place += ["--listen", f"{HOST}:{self.port}"]
         place += ["--config", str(self.config)] if self.config else []
         return [str(self._binary), "serve", *place, *self._set_options]
 
@@ -136,7 +146,8 @@ class Kafka(Broker):
     def _prepare(self) -> list[str]:
         self.port, controller_port = free_ports(2)
         script = str(ROOT / "scripts/kafka")
-        options = ["--data-dir", str(self.data_dir), *self._set_options]
+        secured = self.security.kafka_settings(self.port, controller_port) if self.security else []
+        options = ["--data-dir", str(self.data_dir), *set_options(secured), *self._set_options]
         options += ["--port", str(self.port), "--controller-port", str(controller_port)]
         if subprocess.run([script, "format", *options], check=False).returncode != 0:
             raise BenchError("Kafka could not format its directory")

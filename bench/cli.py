@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from brokers import HOST, PATIENCE_SECONDS, ROOT, BenchError, Daftar
+from basics import HOST, BenchError
+from brokers import PATIENCE_SECONDS, ROOT, Daftar
 from compare import in_scratch, say, touch_memory
 from report import gain, number, table
 

@@ -16,7 +16,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from brokers import HOST, PATIENCE_SECONDS, ROOT, BenchError, Broker, Daftar, Kafka
+from basics import HOST, BenchError
+from brokers import PATIENCE_SECONDS, ROOT, Broker, Daftar, Kafka
+from lockdown import Security
 from queues import QUEUE_WORKLOADS
 from report import Figure, Footprint, Round, footprint_table, queue_table, speed_table
 
@@ -24,6 +26,7 @@ THROUGHPUT_WORKLOADS = ("bulk", "mid", "lz4", "zstd", "single", "wide", "commit"
 LATENCY_WORKLOADS = ("lone", "tail")
 WORKLOADS = (*THROUGHPUT_WORKLOADS, *LATENCY_WORKLOADS, *QUEUE_WORKLOADS)
 FRANZ_WORKLOADS = ("txn", "share")
+SECURED_WORKLOADS = ("single", "bulk", "replay")
 
 # What Kafka's JIT needs: some load of any kind, and then some of each workload just before it is measured.
 GENERAL_WARM_UP_SECONDS = 30
@@ -104,6 +107,8 @@ class Comparison:
             footprint.start_ms.append(broker.start() * 1000)
         time.sleep(IDLE_SECONDS)
         footprint.idle_mb = broker.megabytes("VmRSS")
+        if broker.security:
+            broker.security.grant(broker.port)
         return footprint
 
     def _measure(self, case: Case) -> dict[str, list[Round]]:
@@ -155,6 +160,7 @@ class Comparison:
     def _run_load(self, program: str, workload: str, broker: Broker, options: Sequence[str] = ()) -> Any:
         command = [str(self.binaries / program), workload, "--host", HOST, "--port", str(broker.port)]
         command += ["--seconds", str(self.seconds), "--broker-pid", str(broker.pid), *options]
+        command += broker.security.client_options("load") if broker.security else []
         done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
         if done.returncode != 0:
             raise BenchError(f"`{workload}` failed on {broker.name}")
@@ -166,6 +172,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("workloads", nargs="*", metavar="WORKLOAD", help=f"any of {', '.join(WORKLOADS)}; all by default")
     add("--only", choices=("daftar", "kafka"), help="measure one broker")
+    add("--secure", action="store_true", help=f"with TLS and ACLs; {', '.join(SECURED_WORKLOADS)} by default")
     add("--rounds", type=int, default=3, help="for each workload and broker (default: %(default)s)")
     add("--seconds", type=float, default=3, help="the length of a round (default: %(default)s)")
     add("--warm-up", type=float, default=1, metavar="SCALE", help="scales every warm-up; 0 skips them")
@@ -180,13 +187,15 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"no such workload: {unknown[0]} (choose from {', '.join(WORKLOADS)})")
     if arguments.only == "kafka" and (ours := QUEUE_WORKLOADS.keys() & set(arguments.workloads)):
         parser.error(f"only Daftar runs {', '.join(sorted(ours))}")
+    if arguments.secure and (plain := {*FRANZ_WORKLOADS, *QUEUE_WORKLOADS} & set(arguments.workloads)):
+        parser.error(f"--secure does not apply to {', '.join(sorted(plain))}")
     if not (arguments.rounds > 0 and arguments.seconds > 0 and arguments.warm_up >= 0):
         parser.error("--rounds and --seconds must be positive, and --warm-up not negative")
     return arguments
 
 
 def compare(arguments: argparse.Namespace, folder: Path) -> None:
-    workloads = arguments.workloads or WORKLOADS
+    workloads = arguments.workloads or (SECURED_WORKLOADS if arguments.secure else WORKLOADS)
     needed = DISK_BYTES_PER_SECOND * arguments.seconds
     if "bulk" in workloads and shutil.disk_usage(folder).free < needed:
         raise BenchError(f"a round of `bulk` needs {needed / 1e9:.0f} GB free in {arguments.scratch}")
@@ -194,6 +203,9 @@ def compare(arguments: argparse.Namespace, folder: Path) -> None:
     daftar = Daftar(folder, arguments.set, arguments.binaries / "daftar")
     both = [daftar, Kafka(folder, arguments.kafka_set)]
     brokers = [broker for broker in both if arguments.only in (None, broker.name.lower())]
+    security = Security(folder, arguments.binaries / "daftar") if arguments.secure else None
+    for broker in brokers:
+        broker.security = security
     comparison = Comparison(
         brokers, arguments.binaries, arguments.rounds, arguments.seconds, arguments.warm_up
     )

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/epoll.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
@@ -32,8 +31,7 @@ std::size_t size_of_next_frame(ByteView bytes) {
 }  // namespace
 
 Link::Link(const Target& target, std::uint32_t most_in_flight)
-    : socket_(target.host, target.port, client::Deadline::clock::now() + kPatience),
-      most_in_flight_(most_in_flight) {}
+    : wire_(target), most_in_flight_(most_in_flight) {}
 
 void Link::allow(std::uint64_t requests) {
   allowed_ = requests;
@@ -46,20 +44,20 @@ void Link::send() {
       unsent_ = next_request().with_correlation_id(static_cast<std::int32_t>(sent_++));
       --allowed_;
     }
-    const ssize_t count = ::send(socket_.descriptor(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
-    if (count < 0) return throw_unless_blocked();
-    unsent_.remove_prefix(static_cast<std::size_t>(count));
+    const std::size_t count = wire_.send_some(unsent_);
+    if (count == 0) return;
+    unsent_.remove_prefix(count);
   }
+  wire_.flush();
 }
 
 void Link::receive() {
-  // A read that leaves room has emptied the socket, which saves the call that would say so.
-  for (bool filled = true; filled;) {
-    const ssize_t count =
-        ::recv(socket_.descriptor(), inbox_.data() + received_, inbox_.capacity() - received_, 0);
-    if (count < 0) return throw_unless_blocked();
-    received_ += static_cast<std::size_t>(count);
-    filled = received_ == inbox_.capacity();
+  // Knowing that nothing more has come, or can, saves the call that would say so.
+  for (bool emptied = false; !emptied && answered_ != sent_;) {
+    const std::size_t count = wire_.receive_some({inbox_.data() + received_, inbox_.capacity() - received_});
+    if (count == 0) return;
+    received_ += count;
+    emptied = wire_.reads_are_greedy() && received_ < inbox_.capacity();
     take_replies();
   }
 }
@@ -78,10 +76,6 @@ void Link::take_replies() {
   std::memmove(next.data(), rest.data(), rest.size());
   inbox_ = next;
   received_ = rest.size();
-}
-
-void Link::throw_unless_blocked() const {
-  if (errno != EAGAIN) throw_errno(socket_.address());
 }
 
 Loop::Loop() : epoll_(::epoll_create1(EPOLL_CLOEXEC)) {

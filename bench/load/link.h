@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <limits>
 
-#include "daftar/client/socket.h"
 #include "stencil.h"
 #include "target.h"
+#include "wire.h"
 
 namespace daftar::load {
 
@@ -28,7 +28,7 @@ class Link {
   // Each goes on until the socket would block, as edge-triggered epoll requires.
   void receive();
   void send();
-  const client::Socket& socket() const { return socket_; }
+  const client::Socket& socket() const { return wire_.socket(); }
 
  private:
   // Not called again until this request has been written in full.
@@ -38,9 +38,8 @@ class Link {
 
   // Handles the whole replies in the inbox, and leaves room for the rest of the next one.
   void take_replies();
-  void throw_unless_blocked() const;
 
-  client::Socket socket_;
+  Wire wire_;
   std::uint32_t most_in_flight_;
   std::uint64_t allowed_ = 0;
   std::uint32_t sent_ = 0;  // Also the next correlation id.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdio>
 #include <exception>
 
@@ -31,6 +32,7 @@ int run(int argc, char** argv) {
   std::string workload;
   double seconds = plan.duration.count();
   std::vector<std::string> configs;
+  client::TlsFiles tls;
 
   CLI::App app{
       "Runs one workload on a lone broker, in a topic of its own, and prints what it measured as JSON."};
@@ -39,6 +41,8 @@ int run(int argc, char** argv) {
       ->check(CLI::IsMember(workloads()));
   app.add_option("--host", plan.target.host, "The broker's host")->capture_default_str();
   app.add_option("--port", plan.target.port, "The broker's port")->required();
+  CLI::Option* ca = app.add_option("--tls-ca", tls.ca, "Use TLS, and trust this PEM file");
+  app.add_option("--tls-cert", tls.cert, "The load's certificate and its key, in one PEM file")->needs(ca);
   app.add_option("--seconds", seconds, "How long the timed part lasts")
       ->capture_default_str()
       ->check(CLI::Range(0.001, 3600.0));
@@ -49,6 +53,8 @@ int run(int argc, char** argv) {
       ->check(CLI::PositiveNumber);
   CLI11_PARSE(app, argc, argv);
 
+  std::signal(SIGPIPE, SIG_IGN);
+  if (tls.ca) plan.target.tls = std::make_shared<client::Tls>(tls);
   plan.duration = Seconds{seconds};
   for (const std::string& config : configs) {
     const std::size_t equals = config.find('=');

@@ -30,7 +30,7 @@ TopicId create(client::Connection& admin, const std::string& name, std::int32_t 
 
 ScratchTopic::ScratchTopic(Target target, std::int32_t partitions, const TopicConfigs& configs)
     : target_(std::move(target)),
-      admin_(target_.host, target_.port, kPatience),
+      admin_(target_.host, target_.port, kPatience, {.tls = target_.tls}),
       name_(fmt::format("daftar-load-{:08x}", std::random_device{}())),
       id_(create(admin_, name_, partitions, configs)),
       acknowledged_(static_cast<std::size_t>(partitions)) {

@@ -3,11 +3,13 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "daftar/base/environment.h"
 #include "daftar/base/error_code.h"
+#include "daftar/client/tls.h"
 
 namespace daftar::load {
 
@@ -18,6 +20,7 @@ inline constexpr Millis kPatience = std::chrono::minutes{1};
 struct Target {
   std::string host;
   std::uint16_t port = 0;
+  std::shared_ptr<const client::Tls> tls;
 };
 
 [[noreturn]] void fail(std::string_view api, ErrorCode error);

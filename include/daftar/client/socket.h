@@ -41,6 +41,8 @@ class Socket {
 
   // Non-blocking, for a caller with an event loop.
   int descriptor() const { return descriptor_; }
+  // Null without TLS.
+  ssl_st* tls_session() const { return session_.get(); }
   // As HOST:PORT.
   const std::string& address() const { return address_; }
 

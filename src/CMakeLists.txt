@@ -15,7 +15,7 @@ daftar_room(broker USES queue security txn PRIVATE nlohmann_json::nlohmann_json)
 daftar_room(net USES broker PUBLIC OpenSSL::SSL)
 daftar_room(http USES net PRIVATE Boost::url nlohmann_json::nlohmann_json PkgConfig::prometheus)
 daftar_room(server USES http)
-daftar_room(client USES protocol security PRIVATE OpenSSL::SSL)
+daftar_room(client USES group security PRIVATE OpenSSL::SSL)
 daftar_room(cli USES client server PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 target_compile_definitions(daftar_base PUBLIC DAFTAR_VERSION="${PROJECT_VERSION}")

@@ -20,25 +20,10 @@ Bytes encode(const std::vector<Entry>& entries, const auto& name_of, const auto&
   return bytes;
 }
 
-void decode(ByteView bytes, const std::function<void(const std::string&, ByteReader&)>& read_entry) {
-  if (bytes.empty()) return;
-  ByteReader in{bytes};
-  in.read<std::int16_t>();
-  for (auto left = in.read<std::int32_t>(); left > 0; --left) {
-    read_entry(std::string{in.take(in.read<std::uint16_t>())}, in);
-  }
-}
-
 }  // namespace
 
 Bytes encode_subscription(const std::vector<std::string>& topics) {
   return encode(topics, std::identity{}, [](const std::string&, ByteWriter&) {});
-}
-
-std::vector<std::string> decode_subscription(ByteView bytes) {
-  std::vector<std::string> topics;
-  decode(bytes, [&](const std::string& topic, ByteReader&) { topics.push_back(topic); });
-  return topics;
 }
 
 Bytes encode_assignment(const Partitions& partitions) {
@@ -56,10 +41,9 @@ Bytes encode_assignment(const Partitions& partitions) {
 
 Partitions decode_assignment(ByteView bytes) {
   Partitions partitions;
-  decode(bytes, [&](const std::string& topic, ByteReader& in) {
-    for (auto left = in.read<std::int32_t>(); left > 0; --left)
-      partitions.push_back({topic, in.read<std::int32_t>()});
-  });
+  if (const auto assigned = group::read_assignment(bytes)) {
+    for (const auto& [topic, index] : *assigned) partitions.push_back({std::string{topic}, index});
+  }
   return partitions;
 }
 

@@ -21,15 +21,6 @@ bool found_in(const auto& groups, const std::string& id) {
   return groups[0].group_state != "Dead";
 }
 
-// Other kinds of member, and broken ones, have assignments that only they can read.
-Partitions assigned_to(const DescribeGroupsResponse::Member& member, std::string_view protocol_type) {
-  try {
-    return protocol_type == kConsumerProtocol ? decode_assignment(member.member_assignment) : Partitions{};
-  } catch (const Malformed&) {
-    return {};
-  }
-}
-
 std::optional<Group> find_classic(Connection& coordinator, const std::string& id) {
   const auto groups = coordinator.call(DescribeGroupsRequest{{id}}).groups;
   if (!found_in(groups, id)) return std::nullopt;
@@ -38,9 +29,11 @@ std::optional<Group> find_classic(Connection& coordinator, const std::string& id
               .type = std::string{kClassicGroup},
               .state = found.group_state,
               .assignor = found.protocol_data};
+  // Other kinds of member have assignments that only they can read.
+  const bool consumes = found.protocol_type == kConsumerProtocol;
   for (const auto& member : found.members) {
     group.members.push_back({member.member_id, member.group_instance_id, member.client_id, member.client_host,
-                             assigned_to(member, found.protocol_type)});
+                             consumes ? decode_assignment(member.member_assignment) : Partitions{}});
   }
   return group;
 }

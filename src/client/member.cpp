@@ -96,7 +96,9 @@ std::vector<SyncGroupRequest::Assignment> Member::lead(const JoinGroupResponse& 
   std::map<std::string, Subscribed> topics;
   std::vector<std::string> names;
   for (const auto& member : joined.members) {
-    for (const std::string& name : decode_subscription(member.metadata)) {
+    for (const std::string_view topic :
+         group::read_subscription(member.metadata).value_or(std::vector<std::string_view>{})) {
+      const std::string name{topic};
       if (!topics.contains(name)) names.push_back(name);
       topics[name].members.push_back(member.member_id);
     }

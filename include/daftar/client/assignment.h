@@ -2,23 +2,23 @@
 
 #include <array>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "daftar/client/cluster.h"
+#include "daftar/group/consumer_protocol.h"
 
 // What the members of a classic consumer group tell each other through their coordinator.
 namespace daftar::client {
 
-inline constexpr std::string_view kConsumerProtocol = "consumer";
+using group::kConsumerProtocol;
 // By preference. The last is kafkajs's name for the second.
 inline constexpr std::array<std::string_view, 3> kAssignors{"range", "roundrobin", "RoundRobinAssigner"};
 
-// Version 0 is written, which is how every later one begins. Reading throws Malformed.
+// Version 0 is written, which is how every later one begins.
 Bytes encode_subscription(const std::vector<std::string>& topics);
-std::vector<std::string> decode_subscription(ByteView bytes);
 Bytes encode_assignment(const Partitions& partitions);
+// Bytes that make no sense hold no partitions.
 Partitions decode_assignment(ByteView bytes);
 
 struct Subscribed {

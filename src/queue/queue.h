@@ -98,6 +98,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void count_sessions();
 
   // queue_lanes.cpp
+  std::optional<std::int32_t> first_new_partition(const partition::Topic& topic) const;
   bool start_lanes(const partition::Topic& topic, std::int32_t first, const config::OffsetReset& reset);
   void start_lane(const partition::Topic& topic, std::int32_t partition, const config::OffsetReset& reset);
   LanePtr add_lane(const partition::Topic& topic, std::int32_t partition, Offset start);

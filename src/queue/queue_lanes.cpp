@@ -61,6 +61,11 @@ void Queue::load(const Slots& slots) {
         book->second.load(slots);
     }
   }
+  // A topic may have grown in this start, or just before a crash, when no queue was told.
+  for (const auto& [id, lane] : std::map{lanes_.all()}) {
+    if (!lanes_.all().contains({id.topic, id.partition + 1}))
+      start_lanes(*common_.outside.topics.find(id.topic), id.partition + 1, config_.share_offset_reset);
+  }
   plan_redrives();
   hear_of({});
 }
@@ -92,13 +97,19 @@ Ticket Queue::open(const partition::Topic& topic) {
 void Queue::topic_grew(const partition::Topic& topic) {
   {
     const Lock lock{mutex_};
-    const auto after = lanes_.all().upper_bound({topic.id, std::numeric_limits<std::int32_t>::max()});
-    const bool known = after != lanes_.all().begin() && std::prev(after)->first.topic == topic.id;
-    if (!known && !(route_ && route_->from == topic.name)) return;
-    start_lanes(topic, known ? std::prev(after)->first.partition + 1 : 0,
-                {config::OffsetReset::To::kEarliest});
+    const std::optional<std::int32_t> first = first_new_partition(topic);
+    if (!first) return;
+    start_lanes(topic, *first, {config::OffsetReset::To::kEarliest});
   }
   advance(Wait::kNo);
+}
+
+// The one after its last lane, if the queue reads that topic.
+std::optional<std::int32_t> Queue::first_new_partition(const partition::Topic& topic) const {
+  const auto after = lanes_.all().upper_bound({topic.id, std::numeric_limits<std::int32_t>::max()});
+  if (after != lanes_.all().begin() && std::prev(after)->first.topic == topic.id)
+    return std::prev(after)->first.partition + 1;
+  return route_ && route_->from == topic.name ? std::optional{0} : std::nullopt;
 }
 
 Ticket Queue::forget_topic(const TopicId& topic) {

@@ -51,9 +51,13 @@ Offset Queue::hold(const PartitionId& partition, Offset proposed) {
     if (dormant()) return proposed;
     follow_config(time);
     proposed = first_letter_in_use(partition, proposed);
-    lane = lanes_.find(partition);
-    if (!lane) return proposed;
     const bool holds_all = config_.retention_hold.value_or(config_.queue);
+    lane = lanes_.find(partition);
+    if (!lane) {
+      // It may have yet to hear of a new partition.
+      const partition::TopicPtr topic = holds_all ? common_.outside.topics.find(partition.topic) : nullptr;
+      return topic && first_new_partition(*topic) ? Offset{0} : proposed;
+    }
     lane->backlog.jobs().each([&](const Job& job) {
       if (job.offset < proposed && !job.redriven &&
           (holds_all || job.state >= State::kHeld || is_put_off(job, time)))

@@ -259,6 +259,23 @@ TEST_F(QueueRetention, WaitsForAQueueUntilItHasFinished) {
   EXPECT_THAT(values_in("brief"), IsEmpty());
 }
 
+TEST_F(QueueRetention, WaitsInAPartitionThatTheFileAddedWhileTheBrokerWasDown) {
+  worker("q", {"brief"}).take();
+  broker.config.topics = {{"brief", 2}};
+  crash();
+  produce(client(), broker.services().topics.find("brief")->id, one("job"), 1);
+  sweep();
+  EXPECT_EQ(status().total().ready, 1);
+  EXPECT_THAT(worker("q", {"brief"}).take(), ElementsAre("job"));
+}
+
+TEST_F(QueueRetention, WaitsInANewPartitionBeforeTheQueueHasHeardOfIt) {
+  worker("q", {"brief"}).take();
+  const partition::TopicPtr topic = broker.services().topics.find("brief");
+  broker.services().topics.serve(topic->name, topic->id, 2, topic->config);
+  EXPECT_EQ(queues().hold({topic->id, 1}, Offset{5}), Offset{0});
+}
+
 TEST_F(QueueRetention, WaitsForAnotherGroupOnlyWhereADelayIsRunningHoweverFarBack) {
   worker("plain", {"brief"}).take();
   for (int batch = 0; batch < 10; ++batch) send(numbered(4000), "brief");

@@ -3,7 +3,7 @@
 import random
 import threading
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from harness.api import Api, Topic, only_partition, produce_request, succeeded
 from harness.batches import batch, parse, records_in
 from harness.errors import Error
 from harness.ledger import Ledger, make_value
+from harness.waiting import wait_for
 
 # (records, bytes in each), weighted so that small appends and large ones share journal rounds.
 BATCH_SHAPES = [(1, 60)] * 24 + [(20, 200)] * 12 + [(4, 16_000)] * 3 + [(8, 100_000)]
@@ -34,9 +35,12 @@ class Line(Api):
 
     def read_frame(self) -> bytes:
         frame = super().read_frame()
+        self.insist_on_power()
+        return frame
+
+    def insist_on_power(self) -> None:
         if self._cut.is_set():
             raise ConnectionError("the power is cut")
-        return frame
 
 
 class Actor:
@@ -45,6 +49,9 @@ class Actor:
 
     def step(self, api: Api) -> None:
         raise NotImplementedError
+
+    def rest(self) -> None:
+        """Runs when the load ends. After it the actor sends nothing until its next step."""
 
     def audit(self, api: Api) -> None:
         """Runs after each cut, and after the ledgers' audits."""
@@ -119,6 +126,7 @@ class Follower(Actor):
         self._next = 0
 
     def step(self, api: Api) -> None:
+        self._next = max(self._next, self._ledger.start)
         reply = succeeded(
             api.fetch(self._ledger.topic, self._next, self._ledger.partition, MaxWaitMillis=100)
         )
@@ -207,6 +215,9 @@ class Load:
             if each.done():
                 each.result()
 
+    def wait_until(self, is_time: Callable[[], object]) -> None:
+        wait_for("the load to get far enough", lambda: self.raise_failures() or is_time(), within=60)
+
 
 @contextmanager
 def loading(address: str, actors: list[Actor]) -> Iterator[Load]:
@@ -222,6 +233,8 @@ def loading(address: str, actors: list[Actor]) -> Iterator[Load]:
         except ConnectionError:
             if not cut.is_set():
                 raise
+        finally:
+            actor.rest()
 
     for actor in actors:
         actor.steps = actor.refusals = 0

@@ -3,7 +3,7 @@
 import itertools
 import threading
 
-from harness.api import Api, Topic
+from harness.api import Api, Topic, succeeded
 
 
 def make_value(producer: int, sequence: int, size: int) -> bytes:
@@ -29,6 +29,7 @@ class Ledger:
         self._retained_bytes = retained_bytes
         self._promised: dict[int, tuple[int, int]] = {}
         self._survived = 0  # Records below this were read back after a cut, so they are on the disk.
+        self._trimmed = 0
         self._lock = threading.Lock()
 
     def promise(self, offset: int, value: bytes) -> None:
@@ -44,19 +45,25 @@ class Ledger:
         with self._lock:
             self.start = max(self.start, start)
 
-    def audit(self, api: Api) -> None:
-        """Reads the whole partition back after a cut."""
+    def trim(self, api: Api, keep: int) -> None:
+        """Deletes all but the last records, so that a long trial neither fills its disk nor slows down."""
+        self.start = self._trimmed = max(self.start, self.end - keep)
+        succeeded(api.delete_records(self.topic, self._trimmed, self.partition))
+
+    def audit(self, api: Api, power_was_cut: bool = True) -> None:
+        """Reads the whole partition back after a cut or a kill."""
         start, records = self._read(api)
         end = start + len(records)
         assert start >= self.start, f"{self}: deleted records came back"
         assert [each.offset for each in records] == list(range(start, end)), f"{self}: offsets skip"
-        assert end >= (self.end if self.durable else self._survived), f"{self}: acknowledged records are lost"
-        if start > 0:
+        owed = self._survived if power_was_cut and not self.durable else self.end
+        assert end >= owed, f"{self}: acknowledged records are lost"
+        if start > self._trimmed:
             kept = sum(len(each.value) + 100 for each in records)  # With room for the framing.
             assert self._retained_bytes, f"{self}: its first records are lost"
             assert kept >= self._retained_bytes, f"{self}: retention took too much"
 
-        self._promised = {offset: label for offset, label in self._promised.items() if offset < end}
+        self._promised = {offset: label for offset, label in self._promised.items() if start <= offset < end}
         for record in records:
             self.promise(record.offset, record.value)
         self.start, self.end, self._survived = start, end, end

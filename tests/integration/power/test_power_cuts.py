@@ -2,12 +2,15 @@
 
 import os
 import random
+import signal
 import time
+from collections import Counter
 
 import pytest
 
 from harness.actors import Committer, Follower, Recreator, Writer, loading
 from harness.api import MIB
+from harness.banker import Banker
 from harness.batches import batch
 from harness.daftar import QUICK_SWEEPS
 from harness.errors import Error
@@ -16,7 +19,8 @@ from harness.waiting import wait_for
 
 pytestmark = pytest.mark.full
 
-CUTS = 20
+CUTS = int(os.environ.get("TEST_CUTS", "20"))
+KEPT_RECORDS = 2000
 SEED = int(os.environ.get("TEST_SEED", "1"))
 
 # Small files, so that rolls, checkpoints and compaction all happen between cuts.
@@ -29,7 +33,7 @@ SETTINGS = QUICK_SWEEPS | {
 
 
 class Trial:
-    def __init__(self, daftar, volume):
+    def __init__(self, daftar, volume, processes):
         self.daftar, self.volume = daftar, volume
         self.random = random.Random(SEED)
         api = daftar.start().connect()
@@ -45,23 +49,54 @@ class Trial:
             for ledgers in (durable, durable, [relaxed], [self.trimmed])
         ]
         self.recreator = Recreator()
+        self.banker = Banker(api, daftar.address, processes, self.random.random())
         readers = [Follower(durable[0]), Committer("email", durable[0]), Committer("casual", relaxed)]
-        self.actors = [*self.writers, *readers, self.recreator]
+        self.actors = [*self.writers, *readers, self.recreator, self.banker]
+        self.faults = Counter()
 
-    def cut_under_load(self, is_time):
+    def cut_power(self, just_before=lambda: None):
+        self.volume.cut_power(just_before)
+        self.daftar.kill()
+
+    def await_acks(self, load):
+        goal = self.fewest_acks() + self.random.randrange(10, 150)
+        commits = len(self.banker.committed) + 1
+        load.wait_until(lambda: self.fewest_acks() >= goal and len(self.banker.committed) >= commits)
+
+    def fewest_acks(self):
+        return min(writer.steps - writer.refusals for writer in self.writers)
+
+    def pause(self):
+        self.daftar.process.send(signal.SIGSTOP)
+        time.sleep(self.random.uniform(0, 1))  # The fault's length; it waits for nothing.
+        self.faults["pauses"] += 1
+
+    def cut_under_load(self):
+        """The broker may be paused on the way, and may still be when the cut comes."""
         with loading(self.daftar.address, self.actors) as load:
-            wait_for("the moment to cut", lambda: load.raise_failures() or is_time(), within=60)
-            self.volume.cut_power(just_before=load.cut.set)
-            self.daftar.kill()
+            self.await_acks(load)
+            if self.random.random() < 0.3:
+                self.pause()
+                if self.random.random() < 0.7:
+                    self.daftar.process.send(signal.SIGCONT)
+                    self.await_acks(load)
+            self.cut_power(load.cut.set)
         self.volume.restore_power()
 
-    def cut_after_some_acks(self):
-        acks = self.random.randrange(10, 150)
-        self.cut_under_load(lambda: min(writer.steps - writer.refusals for writer in self.writers) >= acks)
+    def kill_under_load(self):
+        with loading(self.daftar.address, self.actors) as load:
+            self.await_acks(load)
+            load.cut.set()
+            self.daftar.kill()
+        self.faults["kills"] += 1
 
     def cut_on_a_full_disk(self):
         self.volume.fill()
-        self.cut_under_load(lambda: self.writers[0].refusals)
+        with loading(self.daftar.address, self.actors) as load:
+            load.wait_until(lambda: self.writers[0].refusals)
+            self.cut_power(load.cut.set)
+        self.volume.restore_power()
+        self.faults["on a full disk"] += 1
 
     def cut_during_recovery(self):
         """Cuts ever sooner after the start, until one cut lands before the broker is ready."""
@@ -70,39 +105,54 @@ class Trial:
             wait_for("recovery to begin", self.daftar.holds_its_directory)
             time.sleep(self.random.uniform(0, 0.03) * 0.7**attempt)  # Places the fault; waits for nothing.
             was_ready = self.daftar.logged(r"\bready\b")
-            self.volume.cut_power()
-            self.daftar.kill()
+            self.cut_power()
             self.volume.restore_power()
             if not was_ready:
+                self.faults["more during recovery"] += 1
                 return
         raise AssertionError("no cut came soon enough")
 
-    def audit(self):
+    def audit(self, power_was_cut=True):
         api = self.daftar.start().connect()
-        for each in [*self.ledgers, *self.actors]:
-            each.audit(api)
+        for ledger in self.ledgers:
+            ledger.audit(api, power_was_cut)
+        for actor in self.actors:
+            actor.audit(api)
+        for ledger in self.ledgers:
+            if ledger is not self.trimmed:
+                ledger.trim(api, KEPT_RECORDS)
 
 
 @pytest.mark.long
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(45 * CUTS + 60)
 @pytest.mark.settings(SETTINGS)
 @pytest.mark.parametrize("volume", [1024], indirect=True)
-def test_nothing_acknowledged_is_lost_or_doubled(daftar, volume):
+def test_nothing_acknowledged_is_lost_or_doubled(daftar, volume, processes):
     print(f"TEST_SEED={SEED}")
-    trial = Trial(daftar, volume)
+    trial = Trial(daftar, volume, processes)
     for number in range(1, CUTS + 1):
+        if number % 3 == 2:
+            trial.kill_under_load()
+            trial.audit(power_was_cut=False)
         is_full = number % 6 == 0
         if is_full:
             trial.cut_on_a_full_disk()
         else:
-            trial.cut_after_some_acks()
+            trial.cut_under_load()
         if number % 4 == 0:
             trial.cut_during_recovery()
         trial.audit()
         if is_full:
             volume.unfill()
+        commits, aborts = len(trial.banker.committed), trial.banker.aborted
+        records = sum(ledger.end for ledger in trial.ledgers)
+        print(f"{number} cuts, {dict(trial.faults)}; {records} records, {commits} commits, {aborts} aborts")
 
+    if CUTS < 20:
+        return
     # The mix really happened.
+    assert trial.faults["pauses"] > 0
+    assert min(len(trial.banker.committed), trial.banker.aborted) >= CUTS // 4
     assert trial.trimmed.start > 0
     assert len(trial.recreator.deleted) >= CUTS
     assert all(writer.retries >= CUTS for writer in trial.writers)

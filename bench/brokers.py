@@ -82,6 +82,13 @@ class Broker(ABC):
             self._process.wait()
             self._process = None
 
+    def stop_cleanly(self) -> None:
+        if self._process is not None:
+            self._process.terminate()
+            if self._process.wait(PATIENCE_SECONDS) != 0:
+                raise BenchError(f"{self.name} did not stop cleanly")
+        self._process = None
+
     def log_tail(self) -> str:
         return (
             "\n".join(self._log.read_text(errors="replace").splitlines()[-20:]) if self._log.exists() else ""

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from brokers import HOST, ROOT, BenchError, Daftar
+from basics import HOST, BenchError
+from brokers import ROOT, Daftar
 from compare import in_scratch, say
 from report import number, table
 

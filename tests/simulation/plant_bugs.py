@@ -56,7 +56,7 @@ def link_with(buggy: Path) -> Path:
 
 
 def simulate(program: Path, first: int, seeds: int) -> subprocess.CompletedProcess[str]:
-    command = [program, "--seed", str(first), "--seeds", str(seeds)]
+    command = [str(program), "--seed", str(first), "--seeds", str(seeds)]
     return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from harness.connection import split_address
 from harness.daftar import Daftar
-from harness.drivers import Client, Kcat
+from harness.drivers import stock_client
 from harness.processes import Processes
 from harness.reference import Reference
 from harness.secured import Secured
@@ -104,6 +104,4 @@ def client_name(request):
 
 @pytest.fixture
 def client(client_name, processes, broker):
-    if client_name == "kcat":
-        return Kcat(processes, broker.address)
-    return Client(client_name, processes, broker.address)
+    return stock_client(client_name, processes, broker.address)

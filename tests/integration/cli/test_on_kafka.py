@@ -1,17 +1,14 @@
 """The commands against two brokers of Apache Kafka, so that leaders and coordinators have to be found."""
 
 import json
-import os
-import socket
 import subprocess
-from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
 import pytest
 
 from harness import ROOT
 from harness.cli import Cli
+from harness.reference import free_ports, listens
 from harness.waiting import wait_for, wait_until_equal
 
 pytestmark = [pytest.mark.full, pytest.mark.long, pytest.mark.timeout(600)]
@@ -23,24 +20,11 @@ SETTINGS = [
 ]
 
 
-def listens(process, port):
-    """Whether it is this process that has the port."""
-    assert process.running, "Kafka exited"
-    held = {os.path.realpath(link).rpartition("/")[2] for link in Path(f"/proc/{process.pid}/fd").iterdir()}
-    rows = (
-        line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()
-    )
-    return any(row[1].endswith(f":{port:04X}") and f"socket:[{row[9]}]" in held for row in rows)
-
-
 @pytest.fixture
 def on_kafka(processes, tmp_path):
     kafka = ROOT / "scripts/kafka"
     subprocess.run([kafka, "classpath"], check=True, stdout=subprocess.DEVNULL)  # Installs it.
-    with ExitStack() as held:
-        first, second, controller = (
-            held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(3)
-        )
+    first, second, controller = free_ports(3)
     mere_broker = ["node.id=2", "process.roles=broker", f"listeners=PLAINTEXT://127.0.0.1:{second}"]
     brokers = {}
     for port, own in ((first, []), (second, mere_broker)):

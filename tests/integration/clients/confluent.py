@@ -19,7 +19,7 @@ from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 job = json.loads(sys.argv[1])
 topic, group = job["topic"], job.get("group")
-base = {"bootstrap.servers": job["brokers"]}
+base = {"bootstrap.servers": job["brokers"]} | job.get("properties", {})
 
 
 def emit(**event):

@@ -1,14 +1,13 @@
 """Daftar's replies against those of Apache Kafka. go/referee holds the stories and does the comparing."""
 
 import os
-import socket
 import subprocess
 
 import pytest
 
 from harness import ROOT
+from harness.reference import AUTHORIZER, start_kafka
 from harness.tools import go_program
-from harness.waiting import wait_for
 
 pytestmark = pytest.mark.full
 
@@ -37,29 +36,12 @@ SETTINGS = {
     "group.coordinator.append.linger.ms": 0,
     "add.partitions.to.txn.retry.backoff.ms": 1,
 }
-KAFKA_ACLS = {"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer"}
 
 
 @pytest.fixture
 def kafka(processes, tmp_path):
     """The address of a new Kafka."""
-    subprocess.run(
-        [ROOT / "scripts/kafka", "classpath"], check=True, stdout=subprocess.DEVNULL
-    )  # Installs it.
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        host, port = probe.getsockname()
-    command = [ROOT / "scripts/kafka", "serve", "--port", port, "--data-dir", tmp_path / "kafka"]
-    for key, value in (SETTINGS | KAFKA_ACLS).items():
-        command += ["--set", f"{key}={value}"]
-    process = processes.start("kafka", command)
-
-    def listens():
-        assert process.running, "Kafka exited"
-        with socket.socket() as attempt:
-            return attempt.connect_ex((host, port)) == 0
-
-    wait_for("Kafka to listen", listens, within=120)
-    return f"{host}:{port}"
+    return start_kafka(processes, tmp_path / "kafka", SETTINGS | AUTHORIZER)[0]
 
 
 @pytest.mark.long

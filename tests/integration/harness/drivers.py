@@ -13,6 +13,9 @@ at their defaults, except that groups start at the earliest offset, and except f
 | lag     | group                             | lag                                                       |
 | rewind  | group, [timestamp]                |                                                           |
 
+A job for a secured listener has `properties`, for confluent-kafka and Java. For kafkajs and franz-go it has
+`tls`, with the PEM texts `ca`, `cert` and `key`, and `login`, with `mechanism`, `user` and `password`.
+
 With `assignor`, a consumer speaks KIP-848 and asks the broker for that one. With `regex` as well, its `topic`
 is a regular expression.
 
@@ -38,6 +41,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from harness import TESTS
+from harness.access import OPEN, Access
 from harness.processes import Process, Processes
 from harness.tools import go_program, java
 from harness.waiting import PATIENCE, wait_for
@@ -99,8 +103,9 @@ class Worker:
 
 
 class Client:
-    def __init__(self, name: str, processes: Processes, brokers: str):
+    def __init__(self, name: str, processes: Processes, brokers: str, access: Access = OPEN):
         self.name = name
+        self._access = access
         self._processes = processes
         self._brokers = brokers
 
@@ -129,7 +134,7 @@ class Client:
         self._run("copy", topic=topic, to=to, group=group, count=count, end=end)
 
     def _start(self, op: str, **job: Any) -> Process:
-        argument = json.dumps({"op": op, "brokers": self._brokers} | job)
+        argument = json.dumps({"op": op, "brokers": self._brokers} | self._access.for_driver(self.name) | job)
         return self._processes.start(f"{self.name}-{op}", [*COMMANDS[self.name](), argument])
 
     def _run(self, op: str, **job: Any) -> list[str]:
@@ -159,11 +164,13 @@ class KcatWorker(Worker):
 class Kcat(Client):
     """kcat only produces and consumes; confluent-kafka does the rest."""
 
-    def __init__(self, processes: Processes, brokers: str):
-        super().__init__("confluent", processes, brokers)
+    def __init__(self, processes: Processes, brokers: str, access: Access = OPEN):
+        super().__init__("confluent", processes, brokers, access)
 
     def run(self, *arguments: object, stdin: bytes = b"") -> Process:
-        return self._processes.start("kcat", ["kcat", "-b", self._brokers, *arguments], stdin=stdin)
+        properties = [f"-X{key}={value}" for key, value in self._access.librdkafka().items()]
+        command = ["kcat", "-b", self._brokers, *properties, *arguments]
+        return self._processes.start("kcat", command, stdin=stdin)
 
     def produce(
         self, topic: str, records: list[Event], codec: str = "none", idempotent: bool = False
@@ -182,6 +189,10 @@ class Kcat(Client):
         if instance:
             arguments += ["-X", f"group.instance.id={instance}"]
         return KcatWorker(self.run(*arguments, topic))
+
+
+def stock_client(name: str, processes: Processes, brokers: str, access: Access = OPEN) -> Client:
+    return Kcat(processes, brokers, access) if name == "kcat" else Client(name, processes, brokers, access)
 
 
 def shares(workers: list[Worker]) -> list[int] | None:

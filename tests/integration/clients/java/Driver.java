@@ -44,6 +44,7 @@ public final class Driver implements ConsumerRebalanceListener {
     topic = job.get("topic").asText();
     group = job.path("group").asText();
     config.put("bootstrap.servers", job.get("brokers").asText());
+    job.path("properties").properties().forEach(each -> config.put(each.getKey(), each.getValue().asText()));
   }
 
   public static void main(String[] arguments) throws Exception {

@@ -6,6 +6,12 @@ const { topic, group: groupId } = job;
 
 const kafka = new kafkajs.Kafka({
   brokers: [job.brokers],
+  ssl: job.tls,
+  sasl: job.login && {
+    mechanism: job.login.mechanism.toLowerCase(),
+    username: job.login.user,
+    password: job.login.password,
+  },
   // The default logger writes some levels to standard output, which carries the events.
   logCreator: () => (entry) => console.error(JSON.stringify(entry.log)),
 });

@@ -22,6 +22,8 @@ type job struct {
 	Batch, Limit                                         int32
 	Seconds                                              float64
 	Verdicts                                             map[string]string
+	TLS                                                  *pems
+	Login                                                *login
 	Records                                              []struct {
 		Key, Value string
 		Headers    map[string]string
@@ -51,6 +53,12 @@ func must[T any](value T, err error) T {
 func emit(event object) { check(json.NewEncoder(os.Stdout).Encode(event)) }
 
 func connect(j job, options ...kgo.Opt) *kgo.Client {
+	if j.TLS != nil {
+		options = append(options, j.TLS.option())
+	}
+	if j.Login != nil {
+		options = append(options, j.Login.option())
+	}
 	return must(kgo.NewClient(append(options, kgo.SeedBrokers(j.Brokers))...))
 }
 

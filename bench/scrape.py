@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from brokers import HOST, PATIENCE_SECONDS, ROOT, BenchError, Daftar
+from basics import HOST, BenchError
+from brokers import PATIENCE_SECONDS, ROOT, Daftar
 from compare import IDLE_SECONDS, in_scratch, say
 from report import number, table
 

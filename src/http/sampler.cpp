@@ -1,5 +1,6 @@
 #include "sampler.h"
 
+#include "daftar/base/log.h"
 #include "daftar/base/meters.h"
 #include "view.h"
 
@@ -21,7 +22,7 @@ void Sampler::sample_soon() {
   executor_.post_after(History::end_of_step(now) - now, [this] { sample(); });
 }
 
-void Sampler::sample() {
+void Sampler::sample() try {
   due_ = false;
   await_request();
   const Instant now = services_.environment.clock.now();
@@ -36,6 +37,8 @@ void Sampler::sample() {
   for (const broker::GroupLag& lag : everything.lags().reply) add(lag);
   for (const queue::Status& status : everything.queues().reply) add(everything.backlog(status));
   history_.record(now, sample);
+} catch (const std::exception& error) {  // A gap in a chart is no reason to stop the broker.
+  logging::error("cannot sample traffic and lag: {}", error.what());
 }
 
 }  // namespace daftar::http

@@ -301,3 +301,17 @@ def test_a_login_over_tls_shows_what_it_may_and_says_what_it_may_not(chromium, s
         console.click("orders")
         console.expect("[role=status]", ['you have no right to read the topic "orders"'])
     assert console.faults == []
+
+
+def test_it_works_under_a_proxys_path(page, web, orders):
+    def forward(route):
+        _, prefix, path = route.request.url.partition("/tools/daftar")
+        reply = web.get(path if prefix else "/outside-the-proxys-path")
+        route.fulfill(status=reply.status, headers=dict(reply.headers), body=reply.text)
+
+    page.route("**/*", forward)
+    console = Console(page, f"{web.url}tools/daftar/")
+    console.open("topics")
+    console.click("orders")
+    console.expect("[role=status]", ["No messages"])
+    assert [url for url in console.requests if not url.startswith(console.url)] == []

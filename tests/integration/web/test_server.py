@@ -1,8 +1,8 @@
 """The HTTP server itself: where it listens, health checks, limits, and whom it will talk to."""
 
 import contextlib
-import itertools
-import os
+import fcntl
+import random
 import re
 import signal
 import socket
@@ -11,13 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from harness.api import only, produce_request
+from harness.api import only
 from harness.batches import batch
 from harness.daftar import HOST, Daftar
-from harness.waiting import PATIENCE, wait_for
+from harness.waiting import PATIENCE, wait_for, wait_until_equal
 
 BROWSER = {"User-Agent": "Mozilla/5.0", "Accept-Language": "en"}
-WIDE = 3000
 
 
 def exchange(web, data):
@@ -31,29 +30,35 @@ def statuses(data):
     return [int(code) for code in re.findall(rb"HTTP/1.1 (\d+)", data)]
 
 
-def readiness(connection):
-    connection.request("GET", "/readyz")
-    reply = connection.getresponse()
-    return reply.status, reply.read().decode().strip()
+def readiness(web):
+    reply = web.get("/readyz")
+    return reply.status, reply.text.strip()
 
 
-def test_it_is_ready_only_between_recovery_and_the_stop(daftar):
-    api = daftar.start().connect()
-    wide = api.create_topic("wide", WIDE)
-    request = produce_request(wide, {index: batch([b"event"]) for index in range(WIDE)})
-    api.call("Produce", **request)
-    daftar.kill()
+@contextlib.contextmanager
+def leased(path):
+    """Whoever opens the file for writing meanwhile has to wait."""
+    before = signal.signal(signal.SIGIO, signal.SIG_IGN)
+    with path.open("rb") as file:
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        yield
+    signal.signal(signal.SIGIO, before)
 
-    daftar.spawn()
-    probe = daftar.web().connect()
-    assert readiness(probe) == (503, "the broker is starting")
-    assert daftar.web().get("/healthz").status == 200
-    wait_for("readiness", lambda: readiness(probe) == (200, "ready"))
-    daftar.connect().call("Produce", **request)  # Work for the last checkpoint.
 
-    os.kill(daftar.process.pid, signal.SIGTERM)
-    answers = (readiness(probe) for _ in itertools.count())
-    assert next(each for each in answers if each[0] != 200) == (503, "the broker is stopping")
+def test_it_is_ready_only_between_recovery_and_the_stop(daftar, api, orders):
+    api.append(orders, batch([b"event"]))
+    daftar.stop()
+    with leased(daftar.data_dir / "checkpoint.0"):
+        daftar.spawn()
+        web = daftar.web()
+        assert readiness(web) == (503, "the broker is starting")
+        assert [web.get(path).status for path in ("/healthz", "/metrics", "/api/topics")] == [200, 503, 503]
+    wait_until_equal(lambda: readiness(web), (200, "ready"))
+
+    with leased(only(daftar.segments("orders"))):  # The last checkpoint needs it.
+        daftar.connect().append(orders, batch([b"event"]))
+        daftar.process.send(signal.SIGTERM)
+        wait_until_equal(lambda: readiness(web), (503, "the broker is stopping"))
     assert daftar.process.wait() == 0
 
 
@@ -83,6 +88,7 @@ def test_it_can_be_turned_off(daftar):
     assert not daftar.logged("console")
 
 
+@pytest.mark.long
 def test_it_sleeps_when_nobody_asks(daftar, web, api, orders):
     def wakings():
         threads = [each.read_text() for each in Path(f"/proc/{daftar.process.pid}/task").glob("*/status")]
@@ -178,3 +184,33 @@ def test_another_origin_is_given_nothing(web):
     assert "Access-Control-Allow-Origin" not in headers
     assert headers["Cross-Origin-Resource-Policy"] == "same-origin"
     assert headers["X-Content-Type-Options"] == "nosniff"
+
+
+def test_mangled_requests_harm_nothing(web, api, orders):
+    chance = random.Random(1)
+    whole = (
+        b"GET /api/messages?topic=orders&key=%41+b&to=1,2 HTTP/1.1\r\nHost: [::1]:80\r\nA: b\r\n c\r\n\r\n"
+    )
+    pieces = [
+        b"%",
+        b"%0",
+        b"\0",
+        b"\xff",
+        b"&",
+        b"=",
+        b"?",
+        b"#",
+        b"//",
+        b":",
+        b"[",
+        b"\r\n",
+        b"\r\n " + b"x" * 5000,
+    ]
+    for _ in range(400):
+        data = bytearray(whole)
+        for _ in range(chance.randint(1, 3)):
+            at = chance.randrange(len(data))
+            data[at : at + chance.randrange(4)] = chance.choice(pieces)
+        answers = statuses(exchange(web, data + b"\r\n\r\nGET / HTTP/1.0\r\n\r\n"))
+        assert answers, data
+        assert max(answers) < 500, data

@@ -46,16 +46,20 @@ class Charting : public ::testing::Test {
     history.record(step(number), {{{"orders", id, {.records_in = records}}}, {{{"email", "orders"}, lag}}});
   }
 
+  static std::vector<float> last(std::size_t count, const History::Points& points) {
+    return {points.end() - static_cast<std::ptrdiff_t>(count), points.end()};
+  }
+
   std::vector<float> rates(int number) const {
     const History::Span span = history.span(step(number));
     const History::Points points = history.traffic(span, kAll).records_in;
-    return {points.end() - span.known, points.end()};
+    return last(span.known, points);
   }
 
   std::vector<float> lags(int number) const {
     const History::Span span = history.span(step(number));
     const History::Points points = history.lag(span, kAll);
-    return {points.end() - span.known, points.end()};
+    return last(span.known, points);
   }
 
   static constexpr auto kAll = [](const auto&) { return true; };

@@ -83,8 +83,6 @@ struct SimulatedDisk::State {
   void sync(SimulatedNode& node) {
     change([&] {
       ++syncs;
-      node.file.write_back();
-      if (ignored && ignored(node.path)) return;
       node.is_directory ? tree.sync(node) : node.file.sync();
     });
   }
@@ -144,7 +142,6 @@ struct SimulatedDisk::State {
   SimulatedTree tree;
   std::uint64_t capacity;
   std::uint64_t used_blocks = 0;
-  std::function<bool(const std::string&)> ignored;
 
   std::uint64_t process = 0;
   std::uint64_t until_failure = 0;  // Zero is never.
@@ -387,10 +384,6 @@ void SimulatedDisk::cut_power() {
 void SimulatedDisk::revive() { state_->start_next_process(); }
 
 void SimulatedDisk::set_capacity(std::uint64_t bytes) { state_->capacity = bytes; }
-
-void SimulatedDisk::ignore_syncs(std::function<bool(const std::string& path)> matches) {
-  state_->ignored = std::move(matches);
-}
 
 std::uint64_t SimulatedDisk::syncs() const { return state_->syncs; }
 std::uint64_t SimulatedDisk::open_files() const { return state_->open_files; }

@@ -68,10 +68,8 @@ class SimulatedDisk final : public storage::FileSystem {
   // and a removed file keeps its blocks while it is open. A write that does not fit is done as far as it
   // does.
   void set_capacity(std::uint64_t bytes);
-  // From now on, a sync of a file or directory whose path matches does nothing.
-  void ignore_syncs(std::function<bool(const std::string& path)> matches);
 
-  std::uint64_t syncs() const;  // Of files and directories, ignored or not.
+  std::uint64_t syncs() const;  // Of files and directories.
   std::uint64_t open_files() const;
   std::uint64_t bytes_written() const;
   std::uint64_t used() const;

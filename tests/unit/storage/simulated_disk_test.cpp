@@ -141,14 +141,15 @@ TEST(PowerCut, ARemovedDirectoryMayComeBackInPart) {
               UnorderedElementsAre(""));
 }
 
-TEST(PowerCut, AnIgnoredSyncSavesNothing) {
+TEST(PowerCut, ASyncThatWorksAfterOneThatFailedMaySaveNothing) {
   const auto seen = outcomes([](SimulatedDisk& disk) {
-    disk.ignore_syncs([](const std::string& path) { return path == "g"; });
-    durable_file(disk, "f", "a");
-    durable_file(disk, "g", "b");
-    EXPECT_EQ(disk.syncs(), 4);
+    const auto file = durable_file(disk, "f", "a");
+    write(*file, 0, sectors("b"));
+    disk.refuse_after(SimulatedDisk::Operation::kSync, 1);
+    EXPECT_THROW(file->sync(), storage::IoError);
+    file->sync();
   });
-  EXPECT_THAT(seen, UnorderedElementsAre("f=a g=", "f=a g=0", "f=a g=b"));
+  EXPECT_THAT(seen, UnorderedElementsAre("f=a", "f=b"));
 }
 
 TEST(PowerCut, AKillLosesNothingAndSavesNothing) {

@@ -24,6 +24,7 @@ settings:
   max.connections.per.ip: 1000
   daftar.durability: disk               # The default: an acknowledged record survives a power cut.
   auto.create.topics.enable: false      # A misspelt topic is an error, not a new topic.
+  errors.deadletterqueue.auto.create.topics.enable: false  # Declare each `dlq.<group>` under `topics`.
   delete.topic.enable: false
   num.partitions: 6
   log.retention.hours: 7d
@@ -40,11 +41,20 @@ topics:
     partitions: 6
     config:
       cleanup.policy: compact
+  dlq.shop-invoices:
+    partitions: 1
+    config:
+      retention.ms: -1
+      errors.deadletterqueue.group.enable: true
   clicks:
     partitions: 12
     config:
       retention.bytes: 10GiB            # For each partition.
       daftar.durability: os             # Not synced: a power cut may take the last of these.
+
+# A queue: three attempts, 2 s and 4 s apart.
+groups:
+  shop-invoices: {share.delivery.count.limit: 3, daftar.retry.backoff.ms: 2s}
 
 # Make each password long and random, as with `openssl rand -base64 24`.
 users:

@@ -14,15 +14,22 @@ namespace {
 using protocol::ApiKey;
 
 constexpr ErrorCode kFailed = ErrorCode::kSaslAuthenticationFailed;
+// A client asks again if its version was too new. A stranger must not be able to keep a loop busy.
+constexpr int kMostVersionsAsked = 4;
 
 }  // namespace
 
 void Login::admit(ApiKey key) {
   if (key == ApiKey::kSaslHandshake || (key == ApiKey::kSaslAuthenticate && stage_ == Stage::kToken)) return;
   if (!session_) {
-    if (key == ApiKey::kApiVersions && stage_ == Stage::kHandshake) return;
-    throw Malformed(fmt::format("it sent a request with API key {} before logging in, and this listener asks "
-                                "for SASL", raw(key)));
+    if (key == ApiKey::kApiVersions && stage_ == Stage::kHandshake) {
+      if (++versions_asked_ <= kMostVersionsAsked) return;
+      throw Malformed("it keeps sending ApiVersions, and does not log in");
+    }
+    throw Malformed(
+        fmt::format("it sent a request with API key {} before logging in, and this listener asks "
+                    "for SASL",
+                    raw(key)));
   }
   const auto user = [&] { return config::quote(peer_.access->caller().user()); };
   if (is_revoked()) throw Malformed(fmt::format("the user {} was removed, or has a new password", user()));
@@ -42,7 +49,8 @@ bool Login::is_revoked() {
 protocol::SaslHandshakeResponse Login::begin(std::string_view mechanism, bool bare) {
   // Only a session that expires can be renewed.
   if (session_ && (!session_->expiry || bare)) return {.error = ErrorCode::kIllegalSaslState};
-  if (std::exchange(stage_, Stage::kFailed) != Stage::kHandshake) return {.error = ErrorCode::kIllegalSaslState};
+  if (std::exchange(stage_, Stage::kFailed) != Stage::kHandshake)
+    return {.error = ErrorCode::kIllegalSaslState};
 
   protocol::SaslHandshakeResponse response;
   for (const Mechanism offered : peer_.mechanisms) response.mechanisms.emplace_back(name_of(offered));
@@ -104,7 +112,8 @@ void Login::finish(Result<Bytes> outcome, const Answer& answer) {
   if (!outcome) return answer(refuse(kFailed, "Authentication failed: {}", outcome.error().message));
 
   if (!session_) {
-    peer_.access = std::make_shared<security::Access>(services_.security, security::Caller{attempt_.user, peer_.address});
+    peer_.access = std::make_shared<security::Access>(services_.security,
+                                                      security::Caller{attempt_.user, peer_.address});
   }
   session_ = {attempt_.mechanism, std::move(verifier_)};
   if (const Millis lifetime = services_.catalog.broker_config()->session_lifetime; lifetime > Millis{0}) {

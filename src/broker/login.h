@@ -54,6 +54,7 @@ class Login : public std::enable_shared_from_this<Login> {
   Peer& peer_;
   Stage stage_ = Stage::kHandshake;
   std::optional<Session> session_;
+  int versions_asked_ = 0;
 
   // The attempt in progress.
   bool bare_ = false;

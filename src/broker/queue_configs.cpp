@@ -12,12 +12,12 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 // What a queue and a partition both have.
-Json measures(const queue::PartitionStatus& row, Timestamp now) {
-  return {
-      {"ready", row.ready},
-      {"in_flight", row.in_flight},
-      {"waiting", row.waiting},
-      {"oldest_ms", row.oldest == kNoTimestamp ? Json() : Json(std::max<Timestamp>(0, now - row.oldest))}};
+Json measures(const queue::Jobs& row, Timestamp now) {
+  const std::optional<Millis> age = row.age_at(now);
+  return {{"ready", row.ready},
+          {"in_flight", row.in_flight},
+          {"waiting", row.waiting},
+          {"oldest_ms", age ? Json(age->count()) : Json()}};
 }
 
 Result<> act_on_letters(const Action& action,
@@ -36,14 +36,8 @@ replay::Held<std::string> queue_status_as_json(Services& services, std::string_v
                                                security::Access& asker) {
   auto [status, ticket] = services.queues.status(group);
   if (!status) return {"null", ticket};
-  const auto hidden = [&](std::string_view topic) {
-    return !asker.allows(acl::Operation::kDescribe, acl::topic(topic));
-  };
-  std::erase_if(status->partitions, [&](const queue::PartitionStatus& row) { return hidden(row.topic); });
-  if (!status->dead_letter_topic.empty() && hidden(status->dead_letter_topic)) {
-    status->dead_letter_topic.clear();
-    status->dead = 0;
-  }
+  status->hide(
+      [&](std::string_view topic) { return !asker.allows(acl::Operation::kDescribe, acl::topic(topic)); });
   const Timestamp now = services.environment.clock.wall();
   Json partitions = Json::array();
   for (const queue::PartitionStatus& row : status->partitions) {

@@ -1,6 +1,22 @@
 #include "daftar/catalog/in_force.h"
 
+#include "daftar/base/log.h"
+
 namespace daftar::catalog {
+namespace {
+
+// A key may have been stored, unchecked, by a release in which it had no effect.
+config::Properties still_valid(config::Properties overrides) {
+  std::erase_if(overrides, [](const auto& each) {
+    if (config::find_broker_setting(each.first) == nullptr) return false;
+    const Result<std::string> value = config::check_broker_value(each.first, each.second);
+    if (!value) logging::warn("ignoring what a client once set: {}", value.error().message);
+    return !value;
+  });
+  return overrides;
+}
+
+}  // namespace
 
 InForce::InForce(const config::ServerConfig& config)
     : values_(Values{.broker = std::make_shared<config::BrokerConfig>(config.broker),
@@ -25,8 +41,8 @@ void InForce::follow_broker(const State& state) {
   Values fresh{at_start()};
   fresh.layers = std::make_shared<config::Layers>(
       config::Layers{.at_start = layers()->at_start,
-                     .cluster = state.broker_overrides(""),
-                     .node = state.broker_overrides(std::to_string(fresh.at_start->node_id))});
+                     .cluster = still_valid(state.broker_overrides("")),
+                     .node = still_valid(state.broker_overrides(std::to_string(fresh.at_start->node_id)))});
   fresh.broker = std::make_shared<config::BrokerConfig>(config::resolve_live(*fresh.at_start, *fresh.layers));
   for (const auto& [name, overrides] : state.groups()) {
     fresh.groups.emplace(name, config::resolve_group(*fresh.broker, overrides));

@@ -9,10 +9,6 @@ namespace {
 
 constexpr std::string_view kAclsEnable = "daftar.acls.enable";
 
-bool is_loopback(const Endpoint& endpoint) {
-  return endpoint.host.starts_with("127.") || endpoint.host == "::1" || endpoint.host == "localhost";
-}
-
 }  // namespace
 
 void Draft::absent(const Place& place, std::string message) {
@@ -35,12 +31,24 @@ void Draft::finish_security() {
   if (acls_section_ && !enforced) {
     error(enable->second.place, fmt::format("{} cannot be false while the file has `acls`", kAclsEnable));
   }
+  const auto given = [&](std::string_view key, std::string_view unless) -> const Place* {
+    const auto found = given_.find(key);
+    return found != given_.end() && found->second.value != unless ? &found->second.place : nullptr;
+  };
+  if (const Place* place = given("super.users", ""); place != nullptr && !enforced) {
+    warn(*place, "super.users has no effect without `acls`: every user may do anything");
+  }
+  if (const Place* place = given("allow.everyone.if.no.acl.found", "false"); place != nullptr && enforced) {
+    warn(*place,
+         "allow.everyone.if.no.acl.found lets anyone make rules and delete topics, unless a rule covers the "
+         "cluster");
+  }
   const Http& http = loaded_.config.http;
-  if (http.bind && !is_loopback(*http.bind) && !http.tls && !security().users.empty())
+  if (http.bind && !http.bind->is_loopback() && !http.tls && !security().users.empty())
     warn(http_place_,
          "http has no tls, so the passwords of those who log in there cross the network as they are");
   for (const auto& [listener, place] : listeners_) {
-    if (is_loopback(listener.bind)) continue;
+    if (listener.bind.is_loopback()) continue;
     if (!listener.tls && std::ranges::count(listener.sasl, Mechanism::kPlain) > 0) {
       warn(place,
            fmt::format("the listener {} offers PLAIN without tls, so passwords cross the network as they are",

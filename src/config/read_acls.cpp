@@ -86,6 +86,10 @@ class EntryReader : SectionReader {
     if (name.empty() || (name.ends_with('*') && name != acl::kWildcard)) {
       return refuse(ErrorCode::kInvalidConfig, "it must be a whole name, or \"*\" for everyone");
     }
+    // Only a certificate's subject has commas.
+    if (name.find(',') != std::string_view::npos && name.find('=') == std::string_view::npos) {
+      return refuse(ErrorCode::kInvalidConfig, "several users go in a list, as in [alice, bob]");
+    }
     principals_.push_back(acl::principal_of(name));
     return {};
   }

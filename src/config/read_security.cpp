@@ -159,7 +159,10 @@ void SecurityReader::read_quota(const YamlNode& node) {
       if (!pattern || pattern->type != acl::PatternType::kLiteral) {
         return draft_.error(at(entry), fmt::format("{} must be a whole name, or \"*\" for each", entry.key));
       }
-      (entry.key == "user" ? entity.user : entity.client_id) = entry.text == acl::kWildcard ? "" : entry.text;
+      std::string_view name = entry.text;
+      if (entry.key == "user" && name.starts_with(acl::kUserPrefix))
+        name.remove_prefix(acl::kUserPrefix.size());
+      (entry.key == "user" ? entity.user : entity.client_id) = name == acl::kWildcard ? "" : name;
     } else if (entry.key == kProducerByteRate || entry.key == kConsumerByteRate) {
       const std::int64_t rate = parse_quantity(trim(entry.text), {Measure::kSize}).value_or(0);
       if (rate < 1) {

@@ -28,11 +28,18 @@ View view_for(broker::Services& services, std::optional<std::string> user, const
   return {services, std::move(user), std::make_shared<security::Access>(services.security, caller)};
 }
 
+// A listener on loopback is no reason to let the network in.
+bool all_listeners_ask_who(const config::ServerConfig& config) {
+  const bool on_network = config.http.bind && !config.http.bind->is_loopback();
+  return std::ranges::all_of(config.listeners, [&](const config::Listener& listener) {
+    return listener.asks_who() || (on_network && listener.bind.is_loopback());
+  });
+}
+
 }  // namespace
 
 Gate::Gate(const config::ServerConfig& config, Executor& loop)
-    : all_listeners_ask_who_(std::ranges::all_of(config.listeners, &config::Listener::asks_who)),
-      loop_(loop) {
+    : all_listeners_ask_who_(all_listeners_ask_who(config)), loop_(loop) {
   if (config.http.tls) follow(*config.http.tls);
 }
 
@@ -57,8 +64,8 @@ void Gate::check(broker::Services& services, const Request& request, Admit admit
   if (!sender.certified_user.empty()) return admit(view_for(services, sender.certified_user, sender.address));
   if (has_users) return respond(challenge("log in with the name and password of one of the broker's users"));
   if (all_listeners_ask_who_)
-    return respond(
-        challenge("this needs a login, as every listener does; create a user, or give `http` a `client_ca`"));
+    return respond(challenge(
+        "this needs a login, since no listener is open to you; create a user, or give `http` a `client_ca`"));
   admit(view_for(services, std::nullopt, sender.address));
 }
 

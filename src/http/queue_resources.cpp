@@ -20,17 +20,15 @@ Json summary_of(const queue::Status& status, const View& view) {
   for (const auto& [topic, jobs] : parts) {
     if (topics.size() < kMostTopicsNamed) topics.push_back(topic);
   }
-  Jobs all;
-  for (const queue::PartitionStatus& partition : status.partitions) all.add(partition);
   const std::string& letters = status.dead_letter_topic;
-  const bool has_letters = view.sees(acl::topic(letters)) && view.services.topics.find(letters);
+  const bool has_letters = view.services.topics.find(letters) != nullptr;
   return {{"name", shown(status.name)},
           {"route", status.route},
           {"paused", !status.route && view.services.catalog.group_config(status.name).paused},
           {"workers", status.workers},
           {"topics", std::move(topics)},
           {"topic_count", parts.size()},
-          {"jobs", json_of(all, view)},
+          {"jobs", json_of(status.total(), view)},
           {"dead", status.dead},
           {"dead_letter_topic", has_letters ? Json(letters) : Json()}};
 }

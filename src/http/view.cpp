@@ -71,7 +71,7 @@ replay::Held<std::vector<queue::Status>> View::queues() const {
   auto all = services.queues.statuses();
   std::erase_if(all.reply, [this](const queue::Status& each) { return !sees(acl::group(each.name)); });
   for (queue::Status& status : all.reply)
-    std::erase_if(status.partitions, [this](const auto& each) { return !sees(acl::topic(each.topic)); });
+    status.hide([this](std::string_view name) { return !sees(acl::topic(name)); });
   std::ranges::sort(all.reply, {}, [](const queue::Status& each) { return std::tie(each.name, each.route); });
   return all;
 }
@@ -82,26 +82,12 @@ GroupLag View::backlog(const queue::Status& status) const {
   for (const queue::PartitionStatus& each : status.partitions) {
     partition::TopicPtr source = services.topics.find(each.topic_id);
     if (!source) continue;
-    Jobs jobs;
-    jobs.add(each);
     partitions.push_back({.topic = std::move(source),
                           .partition = each.partition,
-                          .records = jobs.ready + jobs.in_flight,
-                          .behind = jobs.age_at(now).value_or(Millis{0})});
+                          .records = each.ready + each.in_flight,
+                          .behind = each.age_at(now).value_or(Millis{0})});
   }
   return broker::sum_up(status.name, std::move(partitions));
-}
-
-void Jobs::add(const queue::PartitionStatus& partition) {
-  ready += partition.ready;
-  in_flight += partition.in_flight;
-  waiting += partition.waiting;
-  if (partition.oldest >= 0) oldest = std::min(oldest.value_or(partition.oldest), partition.oldest);
-}
-
-std::optional<Millis> Jobs::age_at(Timestamp now) const {
-  if (!oldest) return std::nullopt;
-  return Millis{std::max<Timestamp>(now - *oldest, 0)};
 }
 
 std::map<std::string, Jobs> by_topic(const queue::Status& status) {

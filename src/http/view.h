@@ -47,16 +47,7 @@ struct View {
   broker::GroupLag backlog(const queue::Status& status) const;
 };
 
-// The jobs of some of a queue's partitions.
-struct Jobs {
-  std::int64_t ready = 0;
-  std::int64_t in_flight = 0;
-  std::int64_t waiting = 0;
-  std::optional<Timestamp> oldest;
-
-  void add(const queue::PartitionStatus& partition);
-  std::optional<Millis> age_at(Timestamp now) const;
-};
+using queue::Jobs;
 
 std::map<std::string, Jobs> by_topic(const queue::Status& status);
 

@@ -20,8 +20,10 @@ class Census : public std::enable_shared_from_this<Census> {
   // `most` is what the process has descriptors for.
   explicit Census(std::size_t most) : most_(most) {}
 
-  // A refusal names the limit.
-  Result<Seat> admit(const std::string& address, const config::BrokerConfig& config);
+  // A refusal names the limit. Limits that clients have set are stored, so they leave the broker's own
+  // machine a few connections with which to take them back.
+  Result<Seat> admit(const std::string& address, const config::BrokerConfig& config,
+                     const config::BrokerConfig& at_start);
 
   std::atomic<bool> draining = false;
 

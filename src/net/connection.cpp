@@ -20,6 +20,7 @@ using boost::system::error_code;
 
 // No request is begun while this much awaits the client, so a slow reader holds one reply and little more.
 constexpr std::size_t kMostUnsent = 64 * kKiB;
+constexpr std::size_t kMostSealed = 2 * kMiB;  // Replies are sealed in much smaller pieces.
 constexpr std::size_t kPartsPerSend = 64;
 
 // Moves bytes between a socket and a conversation, through TLS if there is any. Its pending operations keep
@@ -78,6 +79,8 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
     if (!tls_ || !tls_->has_input()) return false;
     const std::size_t count = tls_->open(inbox_.space());
     inbox_.received(count);
+    if (tls_->sealed().size() > kMostSealed)
+      throw Malformed("it provokes TLS alerts, and does not read them");
     return count > 0;
   }
 

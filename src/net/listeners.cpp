@@ -64,7 +64,7 @@ struct Listeners::Parts {
     std::optional<broker::Peer> peer = peer_at(socket, door.listener, loop);
     if (!peer) return;
     const auto config = services->catalog.broker_config();
-    Result<Census::Seat> seat = census->admit(peer->address, *config);
+    Result<Census::Seat> seat = census->admit(peer->address, *config, *services->catalog.config_at_start());
     if (!seat) return turn_away(seat.error());
     Arrival arrival{std::move(socket), std::move(*peer), std::move(*seat),
                     std::chrono::steady_clock::now() + config->handshake_timeout};

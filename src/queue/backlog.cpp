@@ -143,7 +143,7 @@ void Backlog::give_back(Job& job, Timestamp now, Millis wait) {
   place(job, now);
 }
 
-void Backlog::report(PartitionStatus& status) {
+void Backlog::report(Jobs& status) {
   status.ready = jobs_.count(State::kReady) + jobs_.count(State::kBlocked);
   status.in_flight = jobs_.count(State::kHeld);
   status.waiting = jobs_.count(State::kWaiting) + jobs_.doomed();

@@ -54,7 +54,7 @@ class Backlog {
   // Costs it no attempt.
   void give_back(Job& job, Timestamp now, Millis wait = {});
 
-  void report(PartitionStatus& status);
+  void report(Jobs& status);
 
  private:
   void place(Job& job, Timestamp now);

@@ -23,7 +23,8 @@ replay::Held<Status> Queue::status() {
                 {},
                 static_cast<std::int64_t>(workers_.size()),
                 follow_letters(),
-                dead_letter_topic()};
+                dead_letter_topic(),
+                route_ ? route_->to : ""};
   std::map<PartitionId, Timestamp> oldest_held;
   for (const auto& [id, lease] : workers_.leases().all()) {
     Timestamp& oldest = oldest_held.try_emplace(lease.partition, lease.oldest).first->second;
@@ -32,10 +33,10 @@ replay::Held<Status> Queue::status() {
   for (const auto& [id, lane] : std::map{lanes_.all()}) {
     if (!follow_log(lane)) continue;
     PartitionStatus& row = status.partitions.emplace_back(PartitionStatus{
-        lane->topic, id.topic, id.partition, std::max(lane->backlog.start(), lane->log_start)});
+        {}, lane->topic, id.topic, id.partition, std::max(lane->backlog.start(), lane->log_start)});
     lane->backlog.report(row);
     row.ready += lane->unread();
-    if (const auto held = oldest_held.find(id); held != oldest_held.end()) row.note_age(held->second);
+    if (const auto held = oldest_held.find(id); held != oldest_held.end()) row.add({.oldest = held->second});
     lane->backlog.jobs().save(changes_);
   }
   std::ranges::stable_sort(status.partitions, {}, &PartitionStatus::topic);

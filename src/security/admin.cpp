@@ -27,7 +27,8 @@ void log_change(const Caller& by, std::string_view what) {
 Result<> check_credential(const State& state, const CredentialChange& change) {
   constexpr ErrorCode kUnacceptable = ErrorCode::kUnacceptableCredential;
   if (Result<> name = config::check_user_name(change.user); !name) return name;
-  if (!is_scram(change.mechanism)) return refuse(ErrorCode::kUnsupportedSaslMechanism, "Unknown SCRAM mechanism");
+  if (!is_scram(change.mechanism))
+    return refuse(ErrorCode::kUnsupportedSaslMechanism, "Unknown SCRAM mechanism");
   const Users::User* user = state.users.find(change.user);
   if (user != nullptr && user->origin == Origin::kDeclared) return declared("the user");
   if (!change.verifier) {
@@ -58,7 +59,8 @@ std::vector<Result<>> Security::create_rules(const Caller& by, std::span<const a
   auto outcomes = write([&](const State& state) {
     Decision<std::vector<Result<>>> decision;
     for (const acl::Rule& rule : rules) {
-      const Result<>& valid = decision.reply.emplace_back(rules.size() > kMostPerRequest ? too_many() : check_rule(rule));
+      const Result<>& valid =
+          decision.reply.emplace_back(rules.size() > kMostPerRequest ? too_many() : check_rule(rule));
       if (valid && !state.rules.origin_of(rule) && fresh.insert(rule).second) {
         decision.records.emplace_back(RuleChange{rule, true});
       }
@@ -77,7 +79,8 @@ std::vector<Result<std::vector<Matched>>> Security::delete_rules(const Caller& b
     std::size_t matches = filters.size();
     Decision<Outcomes> decision;
     for (const acl::Filter& filter : filters) {
-      auto& outcome = decision.reply.emplace_back(check_filter(filter).map([] { return std::vector<Matched>{}; }));
+      auto& outcome =
+          decision.reply.emplace_back(check_filter(filter).map([] { return std::vector<Matched>{}; }));
       if (!outcome || matches > 2 * kMostPerRequest) continue;
       for (const acl::Rule& rule : state.rules.find(filter)) {
         const bool stored = state.rules.origin_of(rule) == Origin::kStored;
@@ -132,7 +135,7 @@ Result<> Security::change_quotas(const Caller& by, std::span<const QuotaChange> 
 
 void Security::sponsor(const Caller& by, const std::string& group, std::span<const std::string> configs) {
   write([&](const State& state) {
-    const std::optional<Caller> bound = state.is_unrestricted(by) ? std::nullopt : std::optional{by};
+    const std::optional<Caller> bound = state.policy.acls_enabled ? std::optional{by} : std::nullopt;
     Decision<std::monostate> decision;
     for (const std::string& config : configs) {
       if (bound || state.sponsors.contains({group, config})) {

@@ -40,6 +40,9 @@ class Catalog {
   std::shared_ptr<const config::Layers> broker_layers() const { return in_force_.layers(); }
   config::GroupConfig group_config(std::string_view group_id) const { return in_force_.group(group_id); }
 
+  // Without what they have altered.
+  std::shared_ptr<const config::BrokerConfig> config_at_start() const { return in_force_.at_start(); }
+
   std::string cluster_id() const { return cluster_id_; }
 
   // Of the latest change. It is published before partition::Topics shows that change, and takes no lock.

@@ -20,6 +20,8 @@ struct Endpoint {
   std::string host;  // A host name or an IP address; an IPv6 one has no brackets.
   std::uint16_t port = 0;
   bool operator==(const Endpoint&) const = default;
+
+  bool is_loopback() const { return host.starts_with("127.") || host == "::1" || host == "localhost"; }
 };
 
 // Both use HOST:PORT, with an IPv6 address in brackets.

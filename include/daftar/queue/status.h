@@ -2,29 +2,40 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "daftar/base/ids.h"
+#include "daftar/base/environment.h"
 
 namespace daftar::queue {
 
-struct PartitionStatus {
-  std::string topic;
-  TopicId topic_id;
-  std::int32_t partition = 0;
-  Offset start{};  // Every job before it is finished.
+struct Jobs {
   // Due and not yet handed out. Far back in a long backlog, where the queue has yet to read, every offset
   // counts.
   std::int64_t ready = 0;
   std::int64_t in_flight = 0;
   std::int64_t waiting = 0;         // On a delay or a backoff, or for its dead letter to be stored.
-  Timestamp oldest = kNoTimestamp;  // When the first job that is ready or in flight became due.
+  std::optional<Timestamp> oldest;  // When the first job that is ready or in flight became due.
 
   std::int64_t unfinished() const { return ready + in_flight + waiting; }
-  void note_age(Timestamp born) {
-    oldest = oldest == kNoTimestamp || born == kNoTimestamp ? std::max(oldest, born) : std::min(oldest, born);
+  std::optional<Millis> age_at(Timestamp now) const {
+    return oldest ? std::optional{Millis{std::max<Timestamp>(now - *oldest, 0)}} : std::nullopt;
   }
+
+  void add(const Jobs& more) {
+    ready += more.ready;
+    in_flight += more.in_flight;
+    waiting += more.waiting;
+    if (more.oldest) oldest = std::min(oldest.value_or(*more.oldest), *more.oldest);
+  }
+};
+
+struct PartitionStatus : Jobs {
+  std::string topic;
+  TopicId topic_id;
+  std::int32_t partition = 0;
+  Offset start{};  // Every job before it is finished.
 };
 
 struct Status {
@@ -34,17 +45,20 @@ struct Status {
   std::int64_t workers = 0;
   std::int64_t dead = 0;          // Its own dead letters that have been neither redriven nor purged.
   std::string dead_letter_topic;  // Empty if dead letters are off. It may not exist yet.
+  std::string target;             // A route's.
 
-  // The counts and the oldest job of all the partitions together.
-  PartitionStatus total() const {
-    PartitionStatus all;
-    for (const PartitionStatus& row : partitions) {
-      all.ready += row.ready;
-      all.in_flight += row.in_flight;
-      all.waiting += row.waiting;
-      all.note_age(row.oldest);
-    }
+  Jobs total() const {
+    Jobs all;
+    for (const PartitionStatus& row : partitions) all.add(row);
     return all;
+  }
+
+  // Leaves out what concerns the topics of which `hidden(name)` holds.
+  void hide(const auto& hidden) {
+    std::erase_if(partitions, [&](const PartitionStatus& row) { return hidden(row.topic); });
+    if (dead_letter_topic.empty() || !hidden(dead_letter_topic)) return;
+    dead_letter_topic.clear();
+    dead = 0;
   }
 };
 

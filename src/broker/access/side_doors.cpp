@@ -73,7 +73,9 @@ Result<> check_letters(Call& call, const std::string& group, std::string_view ke
     if (met && key == kPurge) met = need(call, kDelete, topic, key, "the group's dead letters");
     if (!met) return met;
   }
-  return {};
+  const std::optional<queue::Status> status = call.services.queues.status(group).reply;
+  if (key != kRedrive || !status || !status->route) return {};
+  return need(call, kWrite, status->target, key, "the route's target");
 }
 
 }  // namespace

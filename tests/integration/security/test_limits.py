@@ -43,6 +43,23 @@ def test_an_address_may_have_a_limit_of_its_own_which_a_client_may_change(daftar
     assert is_served(daftar)
 
 
+@pytest.mark.parametrize("key", ["max.connections", "max.connections.per.ip"])
+def test_no_client_can_lock_the_brokers_own_machine_out(daftar, key):
+    resource = {"ResourceType": BROKER_RESOURCE, "ResourceName": "", "Configs": [{"Name": key, "Value": "0"}]}
+    succeeded(only(is_served(daftar.start()).call("IncrementalAlterConfigs", Resources=[resource]).Resources))
+    served = [is_served(daftar) for _ in range(12)]
+    assert served[0]
+    assert not served[-1]
+
+
+def test_a_stranger_may_ask_for_versions_only_a_few_times(secured):
+    stranger = secured.start().connect("sasl")
+    for _ in range(4):
+        succeeded(stranger.call("ApiVersions", 0))
+    stranger.send("ApiVersions", 0)
+    assert stranger.is_closed_without_reply()
+
+
 @pytest.mark.settings({"daftar.handshake.timeout.ms": 1500})
 def test_a_stranger_has_little_time_and_a_user_has_all(secured):
     secured.start()
@@ -51,9 +68,8 @@ def test_a_stranger_has_little_time_and_a_user_has_all(secured):
     half_way = Connection(secured.address("tls"))
     half_way.socket.sendall(b"\x16\x03\x01\x02\x00")
     busy = secured.connect("sasl_tls")
-    with pytest.raises(ConnectionError):
-        wait_for("the time to run out", lambda: busy.call("ApiVersions", 0) is None)
-    assert all(each.is_closed_without_reply() for each in [*silent, half_way])
+    succeeded(busy.call("ApiVersions", 0))
+    assert all(each.is_closed_without_reply() for each in [*silent, half_way, busy])
     assert [each.topic_names() for each in welcome] == [[], [], []]
     assert len(secured.daftar.logged("daftar.handshake.timeout.ms")) == 4
 

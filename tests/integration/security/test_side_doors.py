@@ -164,6 +164,16 @@ def test_redrive_and_purge_need_the_dead_letters_wherever_they_are(secured, admi
     assert computed(admin, "jobs", "daftar.queue.status")["dead"] == 0
 
 
+def test_redriving_a_route_needs_leave_to_write_its_target(secured):
+    secured.allow("alice", "all", group="copy", topic=["payroll", "dlq.copy"])
+    secured.file["topics"] = {"payroll": {}}
+    secured.file["routes"] = [{"name": "copy", "from": "payroll", "to": "archive"}]
+    alice = secured.start().connect_as("alice")
+    assert alter(alice, {"daftar.redrive": "true"}, "copy") == NO_TOPIC
+    grant(secured.connect_as("admin"), Operation.WRITE, "archive")
+    assert alter(alice, {"daftar.redrive": "true"}, "copy") == Error.NONE
+
+
 def test_a_seek_needs_leave_to_read_what_it_names_and_reveals_no_topic(admin, alice, payroll):
     def seek(topic):
         return alter(alice, {"daftar.seek": json.dumps({topic: {"0": 0}})}, "readers")

@@ -8,6 +8,7 @@
 #include "daftar/storage/store.h"
 #include "dispatch.h"
 #include "login.h"
+#include "share_sessions.h"
 
 namespace daftar::broker {
 namespace {
@@ -19,7 +20,10 @@ constexpr Millis kLongestThrottleStep{1000};
 }  // namespace
 
 Conversation::Conversation(Services& services, Peer peer, Transport& transport)
-    : services_(services), peer_(std::move(peer)), transport_(transport), throttle_(services.security, services.environment.clock) {
+    : services_(services),
+      peer_(std::move(peer)),
+      transport_(transport),
+      throttle_(services.security, services.environment.clock) {
   const bool certified = peer_.mechanisms.empty() && !peer_.certified_user.empty();
   peer_.access = std::make_shared<security::Access>(
       services.security, security::Caller{certified ? peer_.certified_user : acl::kAnonymous, peer_.address});
@@ -52,6 +56,8 @@ bool Conversation::is_throttled(protocol::ApiKey key, std::string_view client_id
   }
   return true;
 }
+
+bool Conversation::holds_jobs() const { return peer_.share_sessions && peer_.share_sessions->hold_jobs(); }
 
 bool Conversation::may_start(bool overlaps) {
   if (!overlaps) return pending_.empty();

@@ -17,6 +17,7 @@ Json measures(const queue::Jobs& row, Timestamp now) {
   return {{"ready", row.ready},
           {"in_flight", row.in_flight},
           {"waiting", row.waiting},
+          {"lost", row.lost},
           {"oldest_ms", age ? Json(age->count()) : Json()}};
 }
 

@@ -69,9 +69,8 @@ Result<> check_partition(const partition::TopicPtr& topic, std::int32_t index) {
 template <class Request>
 Result<Visited> visit(Call& call, const Request& request, std::vector<PartitionId> leaving = {}) {
   constexpr bool kFetches = std::is_same_v<Request, ShareFetchRequest>;
-  if (!call.peer.share_sessions) call.peer.share_sessions = std::make_shared<ShareSessions>(call.services);
-  queue::Visit visit{*request.member_id, request.share_session_epoch, call.peer.share_sessions->id(),
-                     request.is_renew_ack};
+  queue::Visit visit{*request.member_id, request.share_session_epoch, ShareSessions::of(call).id(),
+                     request.is_renew_ack, kFetches};
   visit.leaving = std::move(leaving);
   Visited visited;
   for (const auto& [topic_id, partitions] : request.topics) {

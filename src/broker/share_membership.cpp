@@ -3,6 +3,7 @@
 #include "daftar/group/coordinator.h"
 #include "daftar/queue/queues.h"
 #include "group_handlers.h"
+#include "share_sessions.h"
 
 namespace daftar::broker {
 
@@ -11,6 +12,8 @@ protocol::ShareGroupHeartbeatResponse handle(Call& call,
   const config::GroupConfig group_config = call.services.catalog.group_config(request.group_id);
   protocol::ShareGroupHeartbeatResponse response = call.take(call.services.groups.share_heartbeat(
       {call.version, call.client_id, call.peer.address}, request, group_config));
+  if (response.error == ErrorCode::kNone)
+    ShareSessions::of(call).follow_heartbeat(request.group_id, request.member_id, request.member_epoch < 0);
   // A group's start is fixed before its member hears of a partition, so no job sent after that is skipped.
   // From then on jobs can expire into dead letters, which only a reader of their topic may bring about.
   if (response.assignment) {

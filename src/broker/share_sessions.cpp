@@ -1,5 +1,7 @@
 #include "share_sessions.h"
 
+#include <algorithm>
+
 #include "daftar/broker/services.h"
 #include "daftar/queue/queues.h"
 
@@ -9,9 +11,30 @@ ShareSessions::ShareSessions(Services& services)
     : queues_(services.queues), id_{services.environment.random.next()} {}
 
 ShareSessions::~ShareSessions() {
-  for (const auto& [names, session] : sessions_) {
-    if (session.opened_here) queues_.disconnect(names.first, names.second, id_);
+  for (const auto& [names, session] : sessions_) queues_.disconnect(names.first, names.second, id_);
+}
+
+ShareSessions& ShareSessions::of(Call& call) {
+  if (!call.peer.share_sessions) call.peer.share_sessions = std::make_shared<ShareSessions>(call.services);
+  return *call.peer.share_sessions;
+}
+
+bool ShareSessions::hold_jobs() const {
+  return std::ranges::any_of(sessions_, [this](const auto& each) {
+    return queues_.holds_jobs(each.first.first, each.first.second);
+  });
+}
+
+void ShareSessions::follow_heartbeat(const std::string& group, const std::string& member, bool leaves) {
+  if (!leaves) {
+    sessions_.try_emplace({group, member});
+    return queues_.see(group, member, id_);
   }
+  // A session that fetches or acknowledges here has yet to be closed.
+  const auto found = sessions_.find({group, member});
+  if (found == sessions_.end() || found->second.access) return;
+  sessions_.erase(found);
+  queues_.disconnect(group, member, id_);
 }
 
 std::vector<queue::PartitionId> ShareSessions::follow(Call& call, const std::string& group,
@@ -22,7 +45,7 @@ std::vector<queue::PartitionId> ShareSessions::follow(Call& call, const std::str
     return {};
   }
   Session& session = sessions_[std::move(names)];
-  if (visit.epoch == protocol::kOpenShareSession) session = {.opened_here = true};
+  if (visit.epoch == protocol::kOpenShareSession) session = {};
   if (!session.access)
     session.access = std::make_shared<security::Access>(call.services.security, call.access().caller());
   for (const auto& [topic, index] : visit.joining) session.partitions[topic].insert(index);

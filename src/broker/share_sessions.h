@@ -14,7 +14,7 @@ class Queues;
 
 namespace daftar::broker {
 
-// The share sessions that one connection uses. Those that were opened on it end with it.
+// The share sessions that one connection uses, which may end with it.
 class ShareSessions {
  public:
   explicit ShareSessions(Services& services);
@@ -22,7 +22,11 @@ class ShareSessions {
   ShareSessions(const ShareSessions&) = delete;
   ShareSessions& operator=(const ShareSessions&) = delete;
 
+  static ShareSessions& of(Call& call);
+
   queue::ConnectionId id() const { return id_; }
+  bool hold_jobs() const;
+  void follow_heartbeat(const std::string& group, const std::string& member, bool leaves);
 
   // After a visit that went well. Answers with the session's partitions that the caller may not read just
   // now, which stay in it in case that changes.
@@ -34,7 +38,6 @@ class ShareSessions {
 
  private:
   struct Session {
-    bool opened_here = false;
     std::shared_ptr<security::Access> access;  // For its queue alone, which asks under its own lock.
     std::map<TopicId, std::set<std::int32_t>> partitions;
     std::set<TopicId> withheld;

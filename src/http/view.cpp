@@ -85,7 +85,8 @@ GroupLag View::backlog(const queue::Status& status) const {
     partitions.push_back({.topic = std::move(source),
                           .partition = each.partition,
                           .records = each.ready + each.in_flight,
-                          .behind = each.age_at(now).value_or(Millis{0})});
+                          .behind = each.age_at(now).value_or(Millis{0}),
+                          .lost = each.lost});
   }
   return broker::sum_up(status.name, std::move(partitions));
 }

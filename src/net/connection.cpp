@@ -167,7 +167,8 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
                              : std::clamp<Millis>(limit / kChecks, Millis{1}, std::chrono::years{1}));
     timer_.async_wait([self = shared_from_this(), limited = limit.count() >= 0](const error_code&) {
       if (!self->conversation_) return;
-      const bool busy = std::exchange(self->active_, false) || !self->conversation_->idle() || !limited;
+      const bool busy = std::exchange(self->active_, false) || !self->conversation_->idle() || !limited ||
+                        self->conversation_->holds_jobs();
       self->idle_checks_ = busy ? 0 : self->idle_checks_ + 1;
       if (self->idle_checks_ < kChecks) return self->close_when_idle();
       logging::debug("closing the idle connection from {}", self->name_);

@@ -2,20 +2,26 @@
 
 #include "workers.h"
 
-// What workers say of the jobs that they hold. A partition's acks in one request count all or not at all.
+// What workers say of the jobs that they hold. As in Kafka, a partition's acks in one request are refused
+// together, but a queue still acts on those that were in time: its locks may have hours to run.
 namespace daftar::queue {
 namespace {
 
 using protocol::AcknowledgementBatch;
 using enum protocol::AcknowledgeType;
 
+protocol::AcknowledgeType type_at(const AcknowledgementBatch& batch, Offset offset) {
+  const auto& types = batch.acknowledge_types;
+  return types[types.size() == 1 ? 0 : static_cast<std::size_t>(offset - batch.first_offset)];
+}
+
 // Calls `visit(offset, type)` for the acked offsets from `start` on, until it returns false.
 template <class Visit>
 bool each_ack(std::span<const AcknowledgementBatch> batches, Offset start, Visit visit) {
-  for (const auto& [first, last, types] : batches) {
-    for (Offset offset = std::max(first, start); offset <= last; offset = offset + 1) {
-      if (!visit(offset, types[types.size() == 1 ? 0 : static_cast<std::size_t>(offset - first)]))
-        return false;
+  for (const AcknowledgementBatch& batch : batches) {
+    for (Offset offset = std::max(batch.first_offset, start); offset <= batch.last_offset;
+         offset = offset + 1) {
+      if (!visit(offset, type_at(batch, offset))) return false;
     }
   }
   return true;
@@ -61,6 +67,25 @@ Result<> Workers::check_acks(const Worker& worker, Lane& lane, const Acks& acks)
   return verdict;
 }
 
+std::vector<AcknowledgementBatch> Workers::still_held(const Worker& worker, Lane& lane,
+                                                      const Acks& acks) const {
+  std::vector<AcknowledgementBatch> held;
+  for (const LeaseId id : leases_.of(worker.id)) {
+    const Leases::Lease& lease = leases_.all().at(id);
+    if (lease.partition != lane.id) continue;
+    for (const Offset offset : lease.offsets) {
+      const auto batch =
+          std::ranges::lower_bound(acks.batches, offset, {}, &AcknowledgementBatch::last_offset);
+      if (batch == acks.batches.end() || batch->first_offset > offset ||
+          lane.backlog.held(offset, id) == nullptr)
+        continue;
+      const protocol::AcknowledgeType type = type_at(*batch, offset);
+      if (type != kRenew || config_.share_renew_enable) held.push_back({offset, offset, {type}});
+    }
+  }
+  return held;
+}
+
 void Workers::apply_acks(const Worker& worker, Lane& lane, const Acks& acks, bool closing, const Now& now) {
   Backlog& backlog = lane.backlog;
   const LeaseId renewal = leases_.next();
@@ -71,14 +96,15 @@ void Workers::apply_acks(const Worker& worker, Lane& lane, const Acks& acks, boo
     if (type == kRenew) {
       job.lease = renewal;
       renewed.push_back(job);
+    } else if (type == kRelease && closing && config_.queue) {
+      backlog.give_back(job, now.wall);  // franz-go closes by releasing all that it has fetched ahead.
     } else if (type == kRelease) {
-      // franz-go closes by releasing all that it has fetched ahead.
-      closing&& config_.queue ? backlog.give_back(job, now.wall) : backlog.fail(job, now.wall);
+      backlog.fail(job, now.wall);
     } else if (type == kAccept) {
       backlog.finish(job);
     } else {
-      backlog.doom(job,
-                   State::kRejected);  // A gap too: only real records are handed out, and none may vanish.
+      // A gap too: only real records are handed out, and none may vanish.
+      backlog.doom(job, State::kRejected);
     }
     return true;
   });

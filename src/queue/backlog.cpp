@@ -65,12 +65,13 @@ void Backlog::take_in(std::span<const Job> arrivals, Offset end, Timestamp now) 
   read_end_ = end;
 }
 
-void Backlog::revive(const Job& job, const Address& letter, Timestamp now) {
-  if (job.offset >= read_end_ || jobs_.find(job.offset) != nullptr) return;
+bool Backlog::revive(const Job& job, const Address& letter, Timestamp now) {
+  if (job.offset >= read_end_ || jobs_.find(job.offset) != nullptr) return false;
   Job& revived = jobs_.insert(job);
   jobs_.set_letter(revived, letter);
   jobs_.touch(revived);
   place(revived, now);
+  return true;
 }
 
 std::int64_t Backlog::follow_log_start(Offset start) {
@@ -82,6 +83,9 @@ std::int64_t Backlog::follow_log_start(Offset start) {
   for (const Offset offset : gone) finish(*jobs_.find(offset));
   const std::int64_t unread = std::max<std::int64_t>(0, start - read_end_);
   read_end_ = read_end_ + unread;
+  // What was only skipped must not be taken for lost after a restart.
+  jobs_.touch_before(start);
+  jobs_.count_lost(std::ssize(gone) + unread);
   return std::ssize(gone) + unread;
 }
 
@@ -101,7 +105,8 @@ std::vector<Job> Backlog::acquire(Quota& quota, LeaseId lease) {
                             taken.back().offset + 1 == job.offset;
     if (!same_batch && (quota.jobs <= 0 || (job.size > quota.bytes && !quota.untouched))) return false;
     // A last attempt goes alone, so that a job which kills its worker takes no other with it.
-    const bool last = config_.share_delivery_limit > 2 && job.attempts + 1 >= config_.share_delivery_limit;
+    const bool last = config_.share_delivery_limit > (config_.queue ? 1 : 2) &&
+                      job.attempts + 1 >= config_.share_delivery_limit;
     if (last && !quota.untouched) return false;
     ++job.attempts;
     job.lease = lease;
@@ -145,6 +150,7 @@ void Backlog::give_back(Job& job, Timestamp now, Millis wait) {
 
 void Backlog::report(Jobs& status) {
   status.ready = jobs_.count(State::kReady) + jobs_.count(State::kBlocked);
+  status.lost = jobs_.lost();
   status.in_flight = jobs_.count(State::kHeld);
   status.waiting = jobs_.count(State::kWaiting) + jobs_.doomed();
   jobs_.each_ready([&](const Job& job) {

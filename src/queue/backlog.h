@@ -37,8 +37,8 @@ class Backlog {
 
   // Takes the jobs among the records from `read_end` to `end`.
   void take_in(std::span<const Job> arrivals, Offset end, Timestamp now);
-  // Gives a dead job a new life, unless the partition will bring it anyway.
-  void revive(const Job& job, const Address& letter, Timestamp now);
+  // Gives a dead job a new life. False if its offset is not free, as when its topic has been made anew.
+  bool revive(const Job& job, const Address& letter, Timestamp now);
   // Forgets the jobs whose records are gone, and answers with how many offsets that skips.
   std::int64_t follow_log_start(Offset start);
   // Readies what has become due, and dooms what has expired.
@@ -47,6 +47,11 @@ class Backlog {
   // Hands out the earliest ready jobs, and takes them off the quota.
   std::vector<Job> acquire(Quota& quota, LeaseId lease);
 
+  // Null unless the job is still held under that lease.
+  Job* held(Offset offset, LeaseId lease) {
+    Job* job = jobs_.find(offset);
+    return job != nullptr && job->state == State::kHeld && job->lease == lease ? job : nullptr;
+  }
   // What can become of a job that is held.
   void finish(Job& job);
   void doom(Job& job, State cause);

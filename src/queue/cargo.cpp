@@ -9,6 +9,7 @@ namespace daftar::queue {
 namespace {
 
 constexpr std::size_t kRunBytes = 64 * kKiB;
+constexpr std::size_t kMostPageBytes = 2 * kMiB;
 
 bool is_gone(const Refusal& refusal) {
   return refusal.code == ErrorCode::kOffsetOutOfRange || refusal.code == ErrorCode::kUnknownTopicOrPartition;
@@ -22,6 +23,22 @@ bool go_together(const Cargo::Item& first, const Cargo::Item& later) {
 }
 
 }  // namespace
+
+// Scattered jobs would each keep a whole batch in memory, so past a limit their records are copied out.
+void Cargo::keep(PagePtr page) {
+  if (page_memory_ > kMostPageBytes) {
+    for (; copied_ < items.size(); ++copied_) {
+      record::Record& record = items[copied_].record;
+      if (record.key) record.key = copies_.emplace_back(*record.key);
+      if (record.value) record.value = copies_.emplace_back(*record.value);
+      record.headers = copies_.emplace_back(record.headers);
+    }
+    pages_.clear();
+    page_memory_ = 0;
+  }
+  page_memory_ += page->memory;
+  pages_.push_back(std::move(page));
+}
 
 std::optional<Cargo> Cargo::load(const Errand& errand, Pages& pages, const partition::Topics& topics,
                                  storage::Wait wait) {
@@ -47,7 +64,7 @@ std::optional<Cargo> Cargo::load(const Errand& errand, Pages& pages, const parti
         if (!is_gone(page->error())) cargo.failure = page->error();
         continue;
       }
-      cargo.pages_.push_back(std::move(**page));
+      cargo.keep(std::move(**page));
       open = at.partition;
     }
     const std::span<const Page::Line> lines = cargo.pages_.back()->lines_from(at.offset);
@@ -57,7 +74,7 @@ std::optional<Cargo> Cargo::load(const Errand& errand, Pages& pages, const parti
     }
     Item& item = cargo.items.emplace_back(Item{job, lines.front().record, lines.front().log_append_time});
     item.record.offset = job.offset;
-    if (job.redriven) item.record.headers = cargo.headers_.emplace_back(original_headers(item.record));
+    if (job.redriven) item.record.headers = cargo.copies_.emplace_back(original_headers(item.record));
   }
   return cargo;
 }

@@ -27,8 +27,13 @@ class Cargo {
   Refusal failure;
 
  private:
+  void keep(PagePtr page);
+
+  // What the items' records point into.
   std::vector<PagePtr> pages_;
-  std::list<Bytes> headers_;  // Of redriven jobs.
+  std::list<Bytes> copies_;
+  std::size_t page_memory_ = 0;
+  std::size_t copied_ = 0;  // So many items no longer need a page.
 };
 
 // The cargo as a share fetch carries it: batches of just these records, at their own offsets.

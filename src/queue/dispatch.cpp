@@ -15,6 +15,7 @@ constexpr Millis kLinger{100};
 // polls.
 constexpr Millis kBackSoon{250};
 constexpr Millis kLongestWaitOfAHolder{100};
+constexpr std::size_t kLanesCounted = 64;
 
 }  // namespace
 
@@ -47,10 +48,12 @@ void Workers::answer(Worker& worker, std::vector<Errand> errands) {
 }
 
 void Workers::dispatch(Instant now) {
-  const std::int64_t share = line_.empty() ? kNoLimit : fair_share(now);
+  if (line_.empty() || lanes_.offering().empty()) return;
+  const auto [jobs, bytes] = supply();
+  const std::int64_t share = fair_share(jobs, now);
   for (auto next = line_.begin(); next != line_.end() && !lanes_.offering().empty();) {
     Worker& worker = *next++->second;
-    if (worker.waiting->deadline > now && !has_enough_for(worker.waiting->appetite)) continue;
+    if (worker.waiting->deadline > now && bytes < worker.waiting->appetite.min_bytes) continue;
     if (std::vector<Errand> errands = serve(worker, share, now); !errands.empty())
       answer(worker, std::move(errands));
   }
@@ -70,42 +73,63 @@ Instant Workers::next_deadline(bool busy) const {
   return std::min(leases_.next_deadline(), deadlines_.begin()->first + (busy ? kLinger : Millis{0}));
 }
 
-// Of the most urgent jobs that there are.
-std::int64_t Workers::fair_share(Instant now) {
-  if (!config_.queue || lanes_.offering().empty()) return kNoLimit;
+// With many lanes, the first stand for the rest.
+Workers::Supply Workers::supply() const {
+  const Lanes::ByTurn& offering = lanes_.offering();
+  Supply supply;
+  std::size_t seen = 0;
+  for (auto each = offering.begin(); each != offering.end() && seen < kLanesCounted; ++each, ++seen) {
+    Lane& lane = *each->second;
+    if (each->first.rank == offering.begin()->first.rank)
+      supply.jobs += lane.backlog.jobs().count(State::kReady) + lane.unread();
+    // A lane that has stopped reading ahead has as much as anyone should wait for.
+    supply.bytes += lane.unread() > 0 && !lane.reading ? kGiB : lane.backlog.jobs().ready_bytes();
+  }
+  const std::size_t scale = offering.size() / seen;
+  return {supply.jobs * static_cast<std::int64_t>(scale), supply.bytes * scale};
+}
+
+std::int64_t Workers::fair_share(std::int64_t jobs, Instant now) {
+  if (!config_.queue) return kNoLimit;
   std::erase_if(between_polls_, [&](const auto& each) { return each.second < now - kBackSoon; });
   const auto hungry = static_cast<std::int64_t>(line_.size() + between_polls_.size());
-  if (hungry == 1) return kNoLimit;
-  std::int64_t supply = 0;
-  for (const auto& [turn, lane] : lanes_.offering()) {
-    if (turn.rank != lanes_.offering().begin()->first.rank) break;
-    supply += lane->backlog.jobs().count(State::kReady) + lane->unread();
-  }
-  return std::max<std::int64_t>(1, (supply + hungry - 1) / hungry);
+  return hungry == 1 ? kNoLimit : std::max<std::int64_t>(1, (jobs + hungry - 1) / hungry);
 }
 
-bool Workers::has_enough_for(const Appetite& appetite) const {
-  std::size_t bytes = 0;
-  for (const auto& [turn, lane] : lanes_.offering()) {
-    bytes += lane->backlog.jobs().ready_bytes();
-    if (bytes >= appetite.min_bytes || (lane->unread() > 0 && !lane->reading)) return true;
+// Up to `most` of the lanes that a worker may take jobs from, in turn. They are of one urgency, since a
+// client works through a reply in no particular order, and there are none while a more urgent lane is being
+// read.
+std::vector<LanePtr> Workers::lanes_for(const Worker& worker, std::int64_t most) const {
+  const auto& may_read = worker.waiting->appetite.may_read;
+  const auto wanted = [&](const Lane& lane) {
+    return worker.partitions.contains(lane.id) && (!may_read || may_read(lane.topic));
+  };
+  // Few of many lanes are found sooner from the worker's side.
+  Lanes::ByTurn own;
+  const bool has_few = 8 * worker.partitions.size() < lanes_.offering().size();
+  for (auto id = worker.partitions.begin(); has_few && id != worker.partitions.end(); ++id) {
+    if (const LanePtr lane = lanes_.find(*id); lane && lane->backlog.offers()) own.emplace(lane->turn, lane);
   }
-  return false;
+  std::vector<LanePtr> found;
+  for (const auto& [turn, lane] : has_few ? own : lanes_.offering()) {
+    if (std::ssize(found) >= most || (!found.empty() && turn.rank > found.front()->turn.rank)) break;
+    if (wanted(*lane)) found.push_back(lane);
+  }
+  for (const auto& [turn, lane] : lanes_.reading()) {
+    if (found.empty() || turn.rank >= found.front()->turn.rank) break;
+    if (wanted(*lane)) return {};
+  }
+  return found;
 }
 
-// One reply has jobs of one urgency only, since a client works through it in no particular order.
 std::vector<Errand> Workers::serve(Worker& worker, std::int64_t share, Instant now) {
   const Appetite& appetite = worker.waiting->appetite;
   const std::int64_t room = config_.prefetch ? *config_.prefetch - leases_.held_by(worker.id) : kNoLimit;
   Quota quota{std::min({std::int64_t{appetite.max_records}, share, room}), appetite.max_bytes,
               appetite.whole_batches && !config_.queue && !config_.prefetch};
   std::vector<Errand> errands;
-  std::optional<std::size_t> rank;
-  for (const auto& [turn, lane] : lanes_.offering()) {
-    if (quota.jobs <= 0 || turn.rank > rank.value_or(turn.rank)) break;
-    if (!worker.partitions.contains(lane->id) || (appetite.may_read && !appetite.may_read(lane->topic)))
-      continue;
-    rank = turn.rank;
+  for (const LanePtr& lane : lanes_for(worker, quota.jobs)) {
+    if (quota.jobs <= 0) break;
     std::vector<Job> jobs = lane->backlog.acquire(quota, leases_.next());
     if (jobs.empty()) continue;
     leases_.grant(worker.id, lane->id, jobs, now + config_.share_lock_duration);

@@ -51,6 +51,9 @@ class JobTable {
   void touch(const Job& job);
   // The same for all that lies below an offset.
   void touch_before(Offset end) { changed_end_ = std::max(changed_end_, end); }
+  // Of records that were deleted before they were finished. It is stored with the frontier.
+  std::int64_t lost() const { return lost_; }
+  void count_lost(std::int64_t more) { lost_ += more; }
   Offset frontier() const { return changed_end_; }
   void save(Changes& changes);
   void load(const Slots& slots);
@@ -91,6 +94,8 @@ class JobTable {
   // show.
   Offset stored_end_ = kNoOffset;
   Offset changed_end_;
+  std::int64_t lost_ = 0;
+  std::int64_t stored_lost_ = 0;
   std::vector<std::int64_t> touched_;
 };
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "job_table.h"
@@ -66,12 +67,14 @@ void JobTable::decode(std::int64_t index, ByteView bytes) {
 }
 
 void JobTable::save(Changes& changes) {
-  if (changed_end_ > stored_end_) {
+  if (std::exchange(stored_lost_, lost_) != lost_ || changed_end_ > stored_end_) {
     const auto end = blocks_.upper_bound(block_of(changed_end_ - 1));
     for (auto each = blocks_.lower_bound(block_of(stored_end_)); each != end; ++each)
       touch(each->first, each->second);
     stored_end_ = changed_end_;
-    changes.put({partition_, Slot::Kind::kFrontier}, encode_offsets({stored_end_}));
+    Bytes frontier = encode_offsets({stored_end_});
+    if (lost_ > 0) ByteWriter{frontier}.write(lost_);
+    changes.put({partition_, Slot::Kind::kFrontier}, std::move(frontier));
   }
   for (const std::int64_t index : std::exchange(touched_, {})) {
     Block& block = block_at(index);
@@ -81,7 +84,8 @@ void JobTable::save(Changes& changes) {
     if (block.stored) changes.put(slot, std::move(bytes));
     if (was_stored && !block.stored) changes.erase(slot);
     block.touched = false;
-    if (block.jobs.size() < block.jobs.capacity() / 4) block.jobs.shrink_to_fit();
+    const auto waits = [](const Job& job) { return job.state == State::kWaiting; };
+    if (std::ranges::all_of(block.jobs, waits)) block.jobs.shrink_to_fit();
     if (!block.jobs.empty()) continue;
     alarms_.erase({block.alarm, index});
     with_ready_.erase(index);
@@ -92,7 +96,9 @@ void JobTable::save(Changes& changes) {
 }
 
 void JobTable::load(const Slots& slots) {
-  stored_end_ = changed_end_ = ByteReader{slots.at({partition_, Slot::Kind::kFrontier})}.read<Offset>();
+  ByteReader frontier{slots.at({partition_, Slot::Kind::kFrontier})};
+  stored_end_ = changed_end_ = frontier.read<Offset>();
+  stored_lost_ = lost_ = frontier.done() ? 0 : frontier.read<std::int64_t>();
   const auto end = slots.lower_bound({partition_, Slot::Kind::kCursor});
   for (auto each = slots.lower_bound({partition_, Slot::Kind::kBlock}); each != end; ++each)
     decode(each->first.index, each->second);

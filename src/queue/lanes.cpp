@@ -24,12 +24,14 @@ void Lanes::add(LanePtr lane) {
 void Lanes::remove(Lane& lane) {
   lane.removed = true;
   offering_.erase(lane.turn);
+  reading_.erase(lane.turn);
   alarms_.erase({lane.alarm, lane.id});
   lanes_.erase(PartitionId{lane.id});
 }
 
 void Lanes::rank_again() {
   offering_.clear();
+  reading_.clear();
   for (const auto& [id, lane] : lanes_) {
     lane->turn.rank = rank_of(*lane);
     stir(lane);
@@ -38,6 +40,7 @@ void Lanes::rank_again() {
 
 void Lanes::send_to_back(const LanePtr& lane) {
   offering_.erase(lane->turn);
+  reading_.erase(lane->turn);
   lane->turn.last_served = ++turns_;
   file(lane);
 }
@@ -62,11 +65,12 @@ LanePtr Lanes::take_stirred() {
 }
 
 void Lanes::file(const LanePtr& lane) {
-  if (lane->backlog.offers() || lane->reading) {
-    offering_.try_emplace(lane->turn, lane);
-  } else {
-    offering_.erase(lane->turn);
-  }
+  const auto list = [&](ByTurn& lanes, bool belongs) {
+    if (belongs) lanes.try_emplace(lane->turn, lane);
+    if (!belongs) lanes.erase(lane->turn);
+  };
+  list(offering_, lane->backlog.offers());
+  list(reading_, lane->reading);
   const Timestamp alarm = lane->backlog.jobs().next_alarm();
   if (alarm == lane->alarm) return;
   alarms_.erase({std::exchange(lane->alarm, alarm), lane->id});

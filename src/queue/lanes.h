@@ -10,6 +10,8 @@ namespace daftar::queue {
 // One queue's lanes, indexed so that no step has to look at those to which nothing has happened.
 class Lanes {
  public:
+  using ByTurn = std::map<Lane::Turn, LanePtr>;
+
   // The config must outlive it.
   explicit Lanes(const config::GroupConfig& config) : config_(config) {}
 
@@ -20,8 +22,10 @@ class Lanes {
   // After a change to the topics' priority.
   void rank_again();
 
-  // Those that have a job to give, or are reading records that may be, in the order in which to ask them.
-  const std::map<Lane::Turn, LanePtr>& offering() const { return offering_; }
+  // Those that have a job to give, in the order in which to ask them.
+  const ByTurn& offering() const { return offering_; }
+  // Those that may be about to have one.
+  const ByTurn& reading() const { return reading_; }
   void send_to_back(const LanePtr& lane);
 
   // Notes that something has happened to a lane. Whoever takes it must file it again.
@@ -36,7 +40,8 @@ class Lanes {
 
   const config::GroupConfig& config_;
   std::map<PartitionId, LanePtr> lanes_;
-  std::map<Lane::Turn, LanePtr> offering_;
+  ByTurn offering_;
+  ByTurn reading_;
   std::set<std::pair<Timestamp, PartitionId>> alarms_;
   std::vector<LanePtr> stirred_;
   std::uint64_t turns_ = 0;

@@ -77,10 +77,20 @@ void Queue::take(std::string_view member, Appetite appetite, OnDelivery deliver)
   advance(Wait::kNo);
 }
 
+void Queue::see(std::string_view member, ConnectionId connection) {
+  const Lock lock{mutex_};
+  workers_.see(member, connection);
+}
+
+bool Queue::holds_jobs(std::string_view member) {
+  const Lock lock{mutex_};
+  return workers_.holds_jobs(member);
+}
+
 void Queue::disconnect(std::string_view member, ConnectionId connection) {
   {
     const Lock lock{mutex_};
-    workers_.disconnect(member, connection, now().wall);
+    workers_.disconnect(member, connection, now());
     count_sessions();
   }
   advance(Wait::kNo);

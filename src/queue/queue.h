@@ -17,6 +17,7 @@ struct Common {
   std::unique_ptr<replay::StateLog> log;
   Pages pages;
   std::atomic<std::int64_t> sessions = 0;
+  std::atomic<std::size_t> overdraft = 0;  // The bytes of letters since the volume filled.
   std::atomic<bool> stopping = false;
 };
 
@@ -46,6 +47,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   Result<> visit(Visit& visit);
   Ticket settle();
   void take(std::string_view member, Appetite appetite, OnDelivery deliver);
+  void see(std::string_view member, ConnectionId connection);
+  bool holds_jobs(std::string_view member);
   void disconnect(std::string_view member, ConnectionId connection);
 
   replay::Held<std::int64_t> redrive();
@@ -60,6 +63,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   using RoutePtr = std::shared_ptr<const config::Route>;
   // False, with nothing changed, if it would have to wait for the disk and may not.
   using Chore = std::function<bool(storage::Wait)>;
+  enum class Shipment { kCopies, kLetters, kNotices };  // A notice is a letter without its record.
   struct Burial {
     Errand errand;
     std::string topic;
@@ -116,14 +120,16 @@ class Queue : public std::enable_shared_from_this<Queue> {
   bool bury(const Burial& burial, storage::Wait wait);
   bool forward(const Errand& errand, const config::Route& route, storage::Wait wait);
   std::string dead_letter_topic() const;
-  Result<> ship(const partition::Topic& target, std::span<const Parcel> parcels, bool can_be_redriven);
+  Result<> ship(const partition::Topic& target, std::span<const Parcel> parcels, Shipment kind);
+  bool has_room_for(std::size_t bytes, Shipment kind);
   void finish_moved(Lane& lane, const Cargo& cargo, const std::map<Offset, std::string>& refusals);
 
   // queue_letters.cpp
   std::int64_t follow_letters();
   void plan_redrives();
   bool redrive_next(const PartitionId& partition, LetterBook::Run run, storage::Wait wait);
-  void revive(const Page& page, const PartitionId& partition, LetterBook::Run run);
+  Offset revive(const Page& page, const partition::Topic& topic, std::int32_t index, LetterBook::Run run);
+  bool has_room_for_redriven() const;
   Offset first_letter_in_use(const PartitionId& partition, Offset otherwise);
 
   // queue_reports.cpp

@@ -223,7 +223,9 @@ void Queue::plan_reading(const LanePtr& lane) {
   lane->listening = false;
 
   const std::int64_t lanes = std::ssize(lanes_.all());
-  const std::int64_t most_jobs = std::max(kLeastJobsOfALane, kMostReadyJobs / lanes);
+  const bool abandoned = !config_.queue && workers_.size() == 0;
+  const std::int64_t most_jobs =
+      abandoned ? kLeastJobsOfALane : std::max(kLeastJobsOfALane, kMostReadyJobs / lanes);
   const std::size_t most_bytes = std::max(kLeastBytesOfALane, kMostReadyBytes / lanes_.all().size());
   const JobTable& jobs = lane->backlog.jobs();
   const std::int64_t room = most_jobs - jobs.count(State::kReady);

@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "daftar/base/log.h"
+#include "daftar/record/builder.h"
+#include "daftar/storage/store.h"
 #include "dead_letter.h"
 #include "intake.h"
 #include "queue.h"
@@ -13,6 +15,7 @@ namespace {
 using storage::Wait;
 
 constexpr std::size_t kPageBytes = 256 * kKiB;
+constexpr std::size_t kMostRedrivenJobs = 100'000;  // More wait in their topic until these are finished.
 
 }  // namespace
 
@@ -120,15 +123,30 @@ bool Queue::redrive_next(const PartitionId& partition, LetterBook::Run run, Wait
       return true;
     }
     run.end = std::min(run.end, (**page)->end);
-    revive(***page, partition, run);
-    book->second.done_before(run.end, changes_);
+    const auto together = common_.outside.store.together();
+    const Offset reached = revive(***page, *topic, partition.partition, run);
+    book->second.done_before(reached, changes_);
+    tend(now());
+    save();
+    if (reached < run.end || !has_room_for_redriven()) {
+      rest(resume);
+      return true;
+    }
   }
   resume();
-  tend(now());  // The jobs are stored in the same append as the cursor.
   return true;
 }
 
-void Queue::revive(const Page& page, const PartitionId& partition, LetterBook::Run run) {
+bool Queue::has_room_for_redriven() const {
+  std::size_t count = 0;
+  for (const auto& [id, lane] : lanes_.all()) count += lane->backlog.jobs().letters().size();
+  return count < kMostRedrivenJobs;
+}
+
+// Answers with how far it got. A letter that cannot become a job is written again, and so is still a dead
+// one.
+Offset Queue::revive(const Page& page, const partition::Topic& topic, std::int32_t index,
+                     LetterBook::Run run) {
   const Timestamp time = now().wall;
   std::int64_t homeless = 0;
   for (const Page::Line& letter : page.lines_from(run.begin)) {
@@ -136,21 +154,27 @@ void Queue::revive(const Page& page, const PartitionId& partition, LetterBook::R
     const Origin origin = origin_of(letter.record);
     const partition::TopicPtr source = common_.outside.topics.find(origin.topic);
     const LanePtr lane = source ? lanes_.find({source->id, origin.partition}) : nullptr;
-    if (!lane) {
-      ++homeless;
-      continue;
-    }
     Job job = job_of(letter, time);
     job.offset = origin.offset;
     job.born = time;
     job.ends_batch = true;
-    lane->backlog.revive(job, {partition, letter.record.offset}, time);
-    lanes_.stir(lane);
+    if (lane && lane->backlog.revive(job, {{topic.id, index}, letter.record.offset}, time)) {
+      lanes_.stir(lane);
+      continue;
+    }
+    record::BatchBuilder again;
+    again.add(time, letter.record.key, letter.record.value, letter.record.headers);
+    if (!ship(topic, std::array{Parcel{index, again.finish()}}, Shipment::kLetters))
+      return letter.record.offset;
+    ++homeless;
   }
-  if (homeless > 0)
+  if (homeless > 0) {
     logging::warn(
-        "{} dead letter(s) of {} stay where they are: it no longer reads the topic that they came from",
+        "{} dead letter(s) of {} stay dead: it has been sent back before their offsets, or their topic is "
+        "gone",
         homeless, title());
+  }
+  return run.end;
 }
 
 }  // namespace daftar::queue

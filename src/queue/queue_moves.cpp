@@ -13,6 +13,7 @@ namespace {
 using storage::Wait;
 
 constexpr Quota kOneMove{.jobs = 4096, .bytes = 512 * kKiB};
+constexpr std::size_t kMostOverdraft = 8 * kMiB;
 constexpr std::size_t kMostBytesOnALoop = 64 * kKiB;
 
 std::size_t bytes_of(const Errand& errand) {
@@ -106,7 +107,9 @@ bool Queue::bury(const Burial& burial, Wait wait) {
   end_chore();
   if (lane->removed) return true;
   const auto together = common_.outside.store.together();
-  const Result<> shipped = grave ? ship(**grave, letters, burial.copies_record) : refusal_of(grave);
+  const Result<> shipped =
+      grave ? ship(**grave, letters, burial.copies_record ? Shipment::kLetters : Shipment::kNotices)
+            : refusal_of(grave);
   lane->burying = false;
   if (shipped) {
     for (const Cargo::Item& item : cargo->items) lane->refusals.erase(item.job.offset);
@@ -150,7 +153,7 @@ bool Queue::forward(const Errand& errand, const config::Route& route, Wait wait)
   end_chore();
   if (lane->removed) return true;
   const auto together = common_.outside.store.together();
-  const Result<> shipped = target ? ship(**target, copies.parcels, false) : refusal_of(target);
+  const Result<> shipped = target ? ship(**target, copies.parcels, Shipment::kCopies) : refusal_of(target);
   lane->forwarding = false;
   if (shipped) finish_moved(*lane, *cargo, copies.refusals);
   if (!shipped || !cargo->unreadable.empty()) {
@@ -164,17 +167,29 @@ bool Queue::forward(const Errand& errand, const config::Route& route, Wait wait)
   return true;
 }
 
+// A job that awaits its letter holds retention, so on a full volume a few letters may use the room kept for
+// state.
+bool Queue::has_room_for(std::size_t bytes, Shipment kind) {
+  storage::Store& store = common_.outside.store;
+  if (store.has_room_for_records(bytes)) {
+    common_.overdraft = 0;
+    return true;
+  }
+  return kind != Shipment::kCopies && store.has_room_for_state() &&
+         common_.overdraft.fetch_add(bytes) < kMostOverdraft;
+}
+
 // It can fail part of the way only if the target is deleted, and what it has appended goes with that.
-Result<> Queue::ship(const partition::Topic& target, std::span<const Parcel> parcels, bool can_be_redriven) {
+Result<> Queue::ship(const partition::Topic& target, std::span<const Parcel> parcels, Shipment kind) {
   std::size_t bytes = 0;
   for (const Parcel& parcel : parcels) bytes += parcel.batch.size();
-  if (!common_.outside.store.has_room_for_records(bytes))
+  if (!has_room_for(bytes, kind))
     return refuse(ErrorCode::kKafkaStorageError, "the broker's data volume is full");
   for (const auto& [index, bytes_of_batch] : parcels) {
     const record::Batch batch = record::Batch::view(bytes_of_batch);
     const auto appended = target.find(index)->append(batch, target.config, now().wall, ticket_);
     if (!appended) return refusal_of(appended);
-    if (!can_be_redriven) continue;
+    if (kind != Shipment::kLetters) continue;
     const PartitionId id{target.id, index};
     books_.try_emplace(id, id).first->second.add(
         {appended->base_offset, appended->base_offset + batch.header.record_count}, changes_);

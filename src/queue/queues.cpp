@@ -117,6 +117,15 @@ void Queues::take(std::string_view group, std::string_view member, Appetite appe
   queue ? queue->take(member, std::move(appetite), std::move(deliver)) : deliver({}, {});
 }
 
+void Queues::see(std::string_view group, std::string_view member, ConnectionId connection) {
+  if (const QueuePtr queue = parts_->group(group)) queue->see(member, connection);
+}
+
+bool Queues::holds_jobs(std::string_view group, std::string_view member) const {
+  const QueuePtr queue = parts_->group(group);
+  return queue && queue->holds_jobs(member);
+}
+
 void Queues::disconnect(std::string_view group, std::string_view member, ConnectionId connection) {
   const QueuePtr queue = parts_->group(group);
   if (queue && !parts_->common.stopping) queue->disconnect(member, connection);

@@ -4,6 +4,12 @@
 
 // Workers' share sessions, and the ends of their locks.
 namespace daftar::queue {
+namespace {
+
+// A connection that closes this long after its last jobs has not lost them on the way.
+constexpr Millis kQuiet{10'000};
+
+}  // namespace
 
 Result<Workers::Roll::iterator> Workers::resume(const Visit& visit) {
   auto found = workers_.find(visit.member);
@@ -18,6 +24,8 @@ Result<Workers::Roll::iterator> Workers::resume(const Visit& visit) {
     return refuse(ErrorCode::kInvalidShareSessionEpoch, "the share session is at epoch {}, not {}",
                   found->second.next_epoch, visit.epoch);
   }
+  found->second.seen_on.insert(visit.connection);
+  if (visit.fetches && !found->second.connection) found->second.connection = visit.connection;
   found->second.next_epoch = visit.epoch % std::numeric_limits<std::int32_t>::max() + 1;
   return found;
 }
@@ -38,17 +46,43 @@ Result<> Workers::visit(Visit& visit, const Now& now) {
       if (lane) return check_acks(worker, *lane, acks);
       return refuse(ErrorCode::kUnknownTopicOrPartition, "the group has never fetched from this partition");
     });
-    if (!acks.outcome) continue;
-    apply_acks(worker, *lane, acks, closing, now);
+    if (acks.outcome) {
+      apply_acks(worker, *lane, acks, closing, now);
+    } else if (config_.queue && acks.outcome.error().code == ErrorCode::kInvalidRecordState) {
+      const std::vector<protocol::AcknowledgementBatch> in_time = still_held(worker, *lane, acks);
+      apply_acks(worker, *lane, {acks.partition, in_time}, closing, now);
+    } else {
+      continue;
+    }
     lanes_.stir(lane);
   }
   if (closing) dismiss(*found, true, now.wall);
   return {};
 }
 
-void Workers::disconnect(std::string_view member, ConnectionId connection, Timestamp now) {
+void Workers::see(std::string_view member, ConnectionId connection) {
+  if (const auto found = workers_.find(member); found != workers_.end())
+    found->second.seen_on.insert(connection);
+}
+
+bool Workers::holds_jobs(std::string_view member) const {
   const auto found = workers_.find(member);
-  if (found != workers_.end() && found->second.connection == connection) dismiss(found, false, now);
+  return found != workers_.end() && leases_.held_by(found->second.id) > 0;
+}
+
+// Clients close a fetch connection that is idle while they work on a slow job. A death closes the others too.
+void Workers::disconnect(std::string_view member, ConnectionId connection, const Now& now) {
+  const auto found = workers_.find(member);
+  if (found == workers_.end()) return;
+  Worker& worker = found->second;
+  worker.seen_on.erase(connection);
+  if (worker.connection == connection) {
+    const bool at_work =
+        config_.queue && !worker.waiting && holds_jobs(member) && now.steady - worker.last_granted >= kQuiet;
+    if (!at_work) return dismiss(found, false, now.wall);
+    worker.connection.reset();
+  }
+  if (worker.seen_on.empty()) dismiss(found, false, now.wall);
 }
 
 void Workers::dismiss_all(Timestamp now) {
@@ -71,8 +105,8 @@ void Workers::end_lease(LeaseId id, bool costs_attempt, Timestamp now) {
   const Leases::Lease& lease = leases_.all().at(id);
   const LanePtr lane = lanes_.find(lease.partition);
   for (const Offset offset : lease.offsets) {
-    Job* job = lane->backlog.jobs().find(offset);
-    if (job == nullptr || job->state != State::kHeld || job->lease != id) continue;
+    Job* job = lane->backlog.held(offset, id);
+    if (job == nullptr) continue;
     costs_attempt ? lane->backlog.fail(*job, now) : lane->backlog.give_back(*job, now);
   }
   lanes_.stir(lane);
@@ -88,9 +122,8 @@ void Workers::drop_leases_in(const PartitionId& partition) {
 }
 
 Job* Workers::reclaim(Lane& lane, const Job& granted) {
-  Job* job = lane.removed ? nullptr : lane.backlog.jobs().find(granted.offset);
-  if (job == nullptr || job->state != State::kHeld || job->lease != granted.lease) return nullptr;
-  leases_.drop_one(job->lease);
+  Job* job = lane.removed ? nullptr : lane.backlog.held(granted.offset, granted.lease);
+  if (job != nullptr) leases_.drop_one(job->lease);
   return job;
 }
 

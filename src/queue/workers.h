@@ -29,8 +29,11 @@ class Workers {
 
   // Takes a session one step, and settles its acks.
   Result<> visit(Visit& visit, const Now& now);
-  // Ends a member's session, unless it has moved to another connection.
-  void disconnect(std::string_view member, ConnectionId connection, Timestamp now);
+  // Notes a connection that a member sends its heartbeats on.
+  void see(std::string_view member, ConnectionId connection);
+  bool holds_jobs(std::string_view member) const;
+  // Ends a member's session if the loss of this connection means its death.
+  void disconnect(std::string_view member, ConnectionId connection, const Now& now);
   void dismiss_all(Timestamp now);
   // Before a lane is removed.
   void drop_leases_in(const PartitionId& partition);
@@ -56,7 +59,8 @@ class Workers {
 
   struct Worker {
     WorkerId id{};
-    ConnectionId connection{};
+    std::optional<ConnectionId> connection;  // The one that it fetches on.
+    std::set<ConnectionId> seen_on;          // All that are open, whatever it uses them for.
     std::int32_t next_epoch = 0;
     std::set<PartitionId> partitions;
     Instant last_granted{};
@@ -70,10 +74,17 @@ class Workers {
 
   static Result<> check_form(std::span<const protocol::AcknowledgementBatch> batches, bool renews);
   Result<> check_acks(const Worker& worker, Lane& lane, const Acks& acks);
+  std::vector<protocol::AcknowledgementBatch> still_held(const Worker& worker, Lane& lane,
+                                                         const Acks& acks) const;
   void apply_acks(const Worker& worker, Lane& lane, const Acks& acks, bool closing, const Now& now);
 
-  std::int64_t fair_share(Instant now);
-  bool has_enough_for(const Appetite& appetite) const;
+  struct Supply {
+    std::int64_t jobs = 0;  // Of the most urgent that there are.
+    std::size_t bytes = 0;
+  };
+  Supply supply() const;
+  std::int64_t fair_share(std::int64_t jobs, Instant now);
+  std::vector<LanePtr> lanes_for(const Worker& worker, std::int64_t most) const;
   std::vector<Errand> serve(Worker& worker, std::int64_t share, Instant now);
   void answer(Worker& worker, std::vector<Errand> errands);
 

@@ -42,6 +42,8 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   bool over() const;
 
   bool idle() const { return pending_.empty(); }
+  // Whether its client, however silent, is at work on jobs that it holds.
+  bool holds_jobs() const;
   // Whether a reply is ready but for the disk, as opposed to waiting on records or on other clients.
   bool awaits_disk() const { return !pending_.empty() && pending_.front().reply.has_value(); }
 

@@ -56,7 +56,11 @@ class Queues {
   Result<> visit(std::string_view group, Visit& visit);
   Ticket settle(std::string_view group);
   void take(std::string_view group, std::string_view member, Appetite appetite, OnDelivery deliver);
-  // Ends a session as a worker's death would, unless it has moved to another connection.
+  // Notes a connection that a worker sends its heartbeats on.
+  void see(std::string_view group, std::string_view member, ConnectionId connection);
+  bool holds_jobs(std::string_view group, std::string_view member) const;
+  // For each connection that a worker was seen on. Losing the one that it fetches on ends its session, unless
+  // it is at work on a queue's slow job and has another.
   void disconnect(std::string_view group, std::string_view member, ConnectionId connection);
   // Answers every fetch at once and hands out no more. The connections that close from now on cost no
   // attempt.

@@ -16,6 +16,7 @@ struct Jobs {
   std::int64_t ready = 0;
   std::int64_t in_flight = 0;
   std::int64_t waiting = 0;         // On a delay or a backoff, or for its dead letter to be stored.
+  std::int64_t lost = 0;            // Deleted, by retention or a trim, before they were finished.
   std::optional<Timestamp> oldest;  // When the first job that is ready or in flight became due.
 
   std::int64_t unfinished() const { return ready + in_flight + waiting; }
@@ -27,6 +28,7 @@ struct Jobs {
     ready += more.ready;
     in_flight += more.in_flight;
     waiting += more.waiting;
+    lost += more.lost;
     if (more.oldest) oldest = std::min(oldest.value_or(*more.oldest), *more.oldest);
   }
 };

@@ -31,6 +31,7 @@ struct Visit {
   std::int32_t epoch = 0;
   ConnectionId connection{};
   bool renews = false;
+  bool fetches = false;
   std::vector<partition::TopicPtr> topics;  // Of the partitions that join.
   std::vector<PartitionId> joining;
   std::vector<PartitionId> leaving;

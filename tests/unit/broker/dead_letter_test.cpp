@@ -102,6 +102,22 @@ TEST_F(DeadLetters, AreRedrivenOnceToTheirOwnGroupEvenIfTheSourceIsGone) {
   EXPECT_EQ(read("dead").back().headers.size(), 7);
 }
 
+TEST_F(DeadLetters, OneThatCannotBeRedrivenStaysDead) {
+  send({{"job"}});
+  reject_all();
+  delete_topic(client(), broker.services().topics.find("jobs")->id);
+  std::ignore = queues().redrive("q");
+  EXPECT_EQ(status().dead, 1);
+
+  create_topic(client(), "jobs");
+  send({{"new"}});
+  TestWorker& ann = worker();
+  ann.take();
+  ann.ack("new");
+  std::ignore = queues().redrive("q");
+  EXPECT_THAT(ann.take(500, 1s), ElementsAre("job"));
+}
+
 TEST_F(DeadLetters, APurgeSparesWhatIsBeingRedrivenAndWhatOthersWrote) {
   send({{"again"}});
   reject_all();

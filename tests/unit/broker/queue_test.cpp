@@ -89,6 +89,32 @@ TEST_F(Retries, AStuckJobStopsNoOtherAndItsLockCanBeRenewed) {
   EXPECT_THAT(worker().take(), ElementsAre("stuck"));
 }
 
+TEST_F(Retries, ASlowJobKeepsItsLockWhileItsWorkerHasAnyConnection) {
+  configure({{"share.record.lock.duration.ms", "3600000"}});
+  send({{"slow"}});
+  TestWorker& ann = worker();
+  ann.take();
+  ann.send_heartbeat();
+  pass(30s);
+  ann.close_fetch_connection();
+  TestWorker& bob = worker();
+  EXPECT_THAT(bob.take(), IsEmpty());
+  ann.die();
+  EXPECT_THAT(bob.take(), ElementsAre("slow"));
+}
+
+TEST_F(Retries, ALateAckDoesNotCancelThoseThatAreInTime) {
+  send({{"late"}, {"in time"}});
+  TestWorker& ann = worker();
+  ann.take(1);
+  pass(20s);
+  ann.take(1);
+  pass(20s);
+  EXPECT_EQ(ann.accept_range("late", "in time"), kInvalidRecordState);
+  pass(20s);
+  EXPECT_THAT(ann.take(), ElementsAre("late"));
+}
+
 using Delays = WithQueue;
 
 TEST_F(Delays, CountFromTheRecordsTimeOrItsArrival) {
@@ -121,6 +147,17 @@ TEST_F(Delays, MoreWaitingJobsThanAQueueReadsAheadHoldUpNoOther) {
   EXPECT_THAT(worker().take(), IsEmpty());
   pass(1h);
   EXPECT_THAT(worker().take(2), ElementsAre("later0", "later1"));
+}
+
+TEST_F(Delays, JobsThatLieScatteredAmongLargeBatchesComeWhole) {
+  const std::string filling(600 * kKiB, 'x');
+  for (const char* name : {"a", "b", "c", "d", "e"})
+    send({delayed(name, 1000, name), delayed(filling, 3'600'000)});
+  TestWorker& ann = worker();
+  ann.take();
+  pass(10s);
+  EXPECT_THAT(ann.take(500, 1s), ElementsAre("a", "b", "c", "d", "e"));
+  EXPECT_EQ(ann.job("a").key, "a");
 }
 
 TEST_F(Delays, AHeaderThatMakesNoSenseFailsItsWholeBatch) {
@@ -285,6 +322,8 @@ TEST_F(QueueRetention, WaitsForAnotherGroupOnlyWhereADelayIsRunningHoweverFarBac
   EXPECT_THAT(values_in("brief"), ElementsAre("reminder"));
   pass(55min);
   EXPECT_THAT(worker("plain", {"brief"}).take(500, 1s), ElementsAre("reminder"));
+  crash();
+  EXPECT_EQ(status("plain").total().lost, 40'000);
 }
 
 }  // namespace

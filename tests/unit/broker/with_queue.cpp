@@ -1,6 +1,7 @@
 #include "with_queue.h"
 
 #include "daftar/catalog/catalog.h"
+#include "daftar/protocol/share_group.h"
 #include "daftar/record/builder.h"
 #include "daftar/record/headers.h"
 #include "daftar/storage/reader.h"
@@ -78,13 +79,26 @@ void TestWorker::start_waiting(std::int32_t most) {
 }
 
 ErrorCode TestWorker::ack(const std::string& value, protocol::AcknowledgeType type) {
-  const TestJob& held = job(value);
+  return post_ack(job(value), job(value).offset, type);
+}
+
+ErrorCode TestWorker::accept_range(const std::string& first, const std::string& last) {
+  return post_ack(job(first), job(last).offset, protocol::AcknowledgeType::kAccept);
+}
+
+void TestWorker::send_heartbeat() {
+  const protocol::ShareGroupHeartbeatRequest join{
+      .group_id = group_, .member_id = member_, .subscribed_topic_names = topics_};
+  EXPECT_EQ(heart_.emplace(broker_).call(join).error, ErrorCode::kNone);
+}
+
+ErrorCode TestWorker::post_ack(const TestJob& first, Offset last, protocol::AcknowledgeType type) {
   const auto response = client_->call(protocol::ShareAcknowledgeRequest{
       group_,
       member_,
       epoch_++,
       type == protocol::AcknowledgeType::kRenew,
-      {{held.from.topic, {{held.from.partition, {{held.offset, held.offset, {type}}}}}}}});
+      {{first.from.topic, {{first.from.partition, {{first.offset, last, {type}}}}}}}});
   return response.error != ErrorCode::kNone ? response.error
                                             : response.responses.at(0).partitions.at(0).error;
 }

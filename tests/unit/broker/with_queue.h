@@ -38,16 +38,26 @@ class TestWorker {
 
   ErrorCode ack(const std::string& value,
                 protocol::AcknowledgeType type = protocol::AcknowledgeType::kAccept);
+  // All from the first to the last.
+  ErrorCode accept_range(const std::string& first, const std::string& last);
   void close();
-  void die() { client_.reset(); }
+  void die() {
+    client_.reset();
+    heart_.reset();
+  }
+  // On a second connection, as clients do.
+  void send_heartbeat();
+  void close_fetch_connection() { client_.emplace(broker_); }
 
   const TestJob& job(const std::string& value) const { return jobs_.at(value); }
 
  private:
+  ErrorCode post_ack(const TestJob& first, Offset last, protocol::AcknowledgeType type);
   void post_fetch(std::int32_t most, Millis wait);
 
   TestBroker& broker_;
   std::optional<TestClient> client_;
+  std::optional<TestClient> heart_;
   std::string group_;
   std::string member_;
   std::vector<std::string> topics_;

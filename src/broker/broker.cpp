@@ -9,7 +9,7 @@
 #include "daftar/queue/queues.h"
 #include "daftar/replay/partition_log.h"
 #include "daftar/security/security.h"
-#include "daftar/storage/store.h"
+#include "daftar/storage/repair.h"
 #include "daftar/txn/coordinator.h"
 #include "disk_limit.h"
 #include "sweeper.h"
@@ -60,7 +60,7 @@ storage::StoreLimits with_journal_limit(storage::StoreLimits limits, const confi
 struct Broker::Parts {
   Parts(const config::ServerConfig& config, const Environment& environment, storage::FileSystem& file_system,
         const storage::StoreLimits& limits)
-      : store(environment, file_system, with_journal_limit(limits, config.broker),
+      : store(environment, storage::unless_unfinished(file_system), with_journal_limit(limits, config.broker),
               partition::PartitionManager::make_derived),
         starting(std::in_place, store.journal()),
         partitions(store, config.broker.node_id, [this](const std::string& name) { topic_grew(name); }),

@@ -36,7 +36,8 @@ std::vector<partition::TopicPtr> Sweeper::topics() const {
 
 void Sweeper::apply_retention() {
   const auto config = services_.catalog.broker_config();
-  std::ranges::move(broker::apply_retention(services_, topics()), std::back_inserter(uncounted_));
+  if (!services_.store.deletions_held())
+    std::ranges::move(broker::apply_retention(services_, topics()), std::back_inserter(uncounted_));
   for (; !uncounted_.empty() && services_.store.has_room_for_state(); uncounted_.pop_back())
     services_.groups.count(uncounted_.back());
   services_.store.rest_if_idle();
@@ -64,7 +65,9 @@ void Sweeper::rest_from_compaction(Millis rested) {
 
 void Sweeper::find_compactions() {
   const Timestamp now = services_.environment.clock.wall();
+  const bool held = services_.store.deletions_held();
   for (const partition::TopicPtr& topic : topics()) {
+    if (held && !topic->internal() && std::ranges::count(unlisted_, topic) == 0) continue;
     for (std::int32_t index = 0; topic->config.cleanup_policy.compact && topic->find(index) != nullptr;
          ++index) {
       if (partition::compaction_due(*topic->find(index), topic->config, now))

@@ -16,10 +16,10 @@ const Commands& commands() {
     Commands list{
         {.summary = "Daftar, an event-log broker for Kafka clients.",
          .example = "daftar serve &\n  daftar health --wait 5s\n  daftar topic create orders -p 3"}};
-    for (const auto some :
-         {serve_commands, health_commands, topic_commands, topic_change_commands, produce_commands,
-          consume_commands, group_commands, seek_commands, queue_commands, work_commands, user_commands,
-          acl_commands, bench_commands, config_commands, completion_commands}) {
+    for (const auto some : {serve_commands, health_commands, topic_commands, topic_change_commands,
+                            produce_commands, consume_commands, group_commands, seek_commands, queue_commands,
+                            work_commands, user_commands, acl_commands, bench_commands, log_commands,
+                            log_dump_commands, config_commands, completion_commands}) {
       std::ranges::move(some(), std::back_inserter(list));
     }
     return list;

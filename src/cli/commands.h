@@ -24,6 +24,8 @@ Commands work_commands();
 Commands user_commands();
 Commands acl_commands();
 Commands bench_commands();
+Commands log_commands();
+Commands log_dump_commands();
 Commands config_commands();
 Commands completion_commands();
 

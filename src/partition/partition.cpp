@@ -151,18 +151,27 @@ std::optional<Result<Fetched>> Partition::fetch(Offset from, const FetchLimits& 
   });
 }
 
+// Damage with no older record after it may hide the answer, so it is the answer: nothing is silently skipped.
 std::optional<TimedOffset> Partition::first_as_new_as(Timestamp time, Offset from, Offset limit) const {
   const std::optional<Offset> near = storage::skip_older(*log_, from, time);
   std::optional<TimedOffset> found;
-  storage::scan(*log_, near.value_or(limit), limit, [&](const record::Batch& batch, ByteView) {
-    if (batch.header.max_timestamp < time) return true;
+  const auto look = [&](const record::Batch& batch, ByteView) {
+    if (batch.header.max_timestamp < time) {
+      found.reset();
+      return true;
+    }
     record::RecordReader records{batch};
     while (const auto record = records.next()) {
-      if (record->offset < from || record->timestamp < time) continue;
-      found = TimedOffset{record->offset, record->timestamp, batch.header.leader_epoch};
-      break;
+      if (record->offset >= from && record->timestamp >= time) {
+        if (!found) found = TimedOffset{record->offset, record->timestamp, batch.header.leader_epoch};
+        return false;
+      }
+      found.reset();
     }
-    return !found;
+    return true;
+  };
+  storage::scan(*log_, near.value_or(limit), limit, look, [&](const storage::Damage& damage) {
+    if (!found) found = TimedOffset{std::max(from, damage.from.offset), time, epoch_};
   });
   return found;
 }
@@ -191,18 +200,20 @@ Result<std::optional<TimedOffset>> Partition::find_newest(Isolation isolation) c
     auto found = first_as_new_as(newest, marks.start, marks.high);
     if (found) return found->offset < marks.visible_end(isolation) ? found : std::nullopt;
     // The newest record has been deleted from the start of its segment, so only looking can tell.
-    storage::scan(*log_, marks.start, marks.visible_end(isolation),
-                  [&](const record::Batch& batch, ByteView) {
-                    if (found && batch.header.max_timestamp <= found->timestamp) return true;
-                    record::RecordReader records{batch};
-                    while (const auto record = records.next()) {
-                      if (record->offset < marks.start ||
-                          record->timestamp <= (found ? found->timestamp : kNoTimestamp))
-                        continue;
-                      found = TimedOffset{record->offset, record->timestamp, batch.header.leader_epoch};
-                    }
-                    return true;
-                  });
+    storage::scan(
+        *log_, marks.start, marks.visible_end(isolation),
+        [&](const record::Batch& batch, ByteView) {
+          if (found && batch.header.max_timestamp <= found->timestamp) return true;
+          record::RecordReader records{batch};
+          while (const auto record = records.next()) {
+            if (record->offset < marks.start ||
+                record->timestamp <= (found ? found->timestamp : kNoTimestamp))
+              continue;
+            found = TimedOffset{record->offset, record->timestamp, batch.header.leader_epoch};
+          }
+          return true;
+        },
+        [](const storage::Damage&) {});
     return found;
   });
 }

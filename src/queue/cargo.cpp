@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "daftar/base/log.h"
 #include "daftar/record/builder.h"
 #include "dead_letter.h"
 
@@ -69,6 +70,10 @@ std::optional<Cargo> Cargo::load(const Errand& errand, Pages& pages, const parti
     }
     const std::span<const Page::Line> lines = cargo.pages_.back()->lines_from(at.offset);
     if (lines.empty() || lines.front().record.offset != at.offset) {
+      if (cargo.pages_.back()->damaged) {
+        logging::error("the job at offset {} of {} is given up, since its record is damaged on disk",
+                       raw(job.offset), errand.lane->partition->log()->name());
+      }
       cargo.gone.push_back(job);
       continue;
     }

@@ -22,7 +22,7 @@ class Cargo {
                                    storage::Wait wait);
 
   std::vector<Item> items;
-  std::vector<Job> gone;        // Compacted away or deleted.
+  std::vector<Job> gone;        // Compacted away, deleted or damaged.
   std::vector<Job> unreadable;  // For now, and for this reason.
   Refusal failure;
 

@@ -66,6 +66,22 @@ Result<PagePtr> parse(const partition::Partition& partition, partition::Fetched 
   return std::make_shared<const Page>(std::move(page));
 }
 
+// Null unless a second read meets damage there too. Only a read that may wait ever finds any.
+PagePtr damage_at(const partition::Partition& partition, const Pages::Wanted& wanted) {
+  const Result<partition::Watermarks> marks = partition.watermarks();
+  if (!marks) return nullptr;
+  const Offset limit = marks->visible_end(wanted.isolation);
+  try {
+    storage::read(*partition.log(), {wanted.offset, limit, wanted.bytes}, storage::Wait::kForDisk);
+  } catch (const storage::Damaged& met) {
+    return std::make_shared<const Page>(
+        Page{.begin = wanted.offset, .end = std::min(met.damage.to.offset, limit), .damaged = true});
+  } catch (const storage::IoError&) {
+    return nullptr;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 std::span<const Page::Line> Page::lines_from(Offset offset) const {
@@ -80,6 +96,9 @@ std::optional<Result<PagePtr>> Pages::at(const partition::Partition& partition, 
   auto fetched =
       partition.fetch(wanted.offset, {.max_bytes = wanted.bytes, .isolation = wanted.isolation}, wait);
   if (!fetched) return std::nullopt;
+  if (!*fetched && fetched->error().code == ErrorCode::kCorruptMessage) {
+    if (PagePtr page = damage_at(partition, wanted)) return page;
+  }
   if (!*fetched) return refusal_of(*fetched);
   Result<PagePtr> page = parse(partition, std::move(**fetched), wanted);
   if (page && !(*page)->lines.empty()) keep(id, *page);

@@ -27,6 +27,7 @@ struct Page {
   Offset begin{};
   Offset end{};
   bool decided = false;    // It was read as committed, so none of its transactions is open.
+  bool damaged = false;    // Whatever records it had cannot be read.
   Timestamp arrived = 0;   // No record in it came later.
   std::size_t memory = 0;  // About.
   std::vector<Line> lines;
@@ -49,7 +50,7 @@ class Pages {
   explicit Pages(Executor& timers) : timers_(timers) {}
 
   // The page that covers an offset, or an empty one that ends there if nothing there is visible yet. Nothing
-  // if it would have to wait for the disk and may not.
+  // if it would have to wait for the disk and may not. Damage gets an empty page that covers it.
   std::optional<Result<PagePtr>> at(const partition::Partition& partition, const Wanted& wanted,
                                     storage::Wait wait);
   // Of one that will not be wanted soon.

@@ -257,6 +257,10 @@ bool Queue::read_ahead(const LanePtr& lane, const Pages::Wanted& wanted, std::si
   if (lane->removed || !follow_log(lane) || lane->backlog.read_end() != wanted.offset || route != route_)
     return true;
   if (!*page) put_off(lane, &Lane::resting, page->error());
+  if (*page && (**page)->damaged) {
+    logging::error("{} passes over offsets {} to {} of {}, which are damaged on disk", title(),
+                   raw(wanted.offset), raw(arrivals.end) - 1, lane->partition->log()->name());
+  }
   lane->backlog.take_in(arrivals.jobs, arrivals.end, now().wall);
   return true;
 }

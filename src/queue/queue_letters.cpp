@@ -148,6 +148,10 @@ bool Queue::has_room_for_redriven() const {
 Offset Queue::revive(const Page& page, const partition::Topic& topic, std::int32_t index,
                      LetterBook::Run run) {
   const Timestamp time = now().wall;
+  if (page.damaged) {
+    logging::error("{} cannot redrive its dead letters at offsets {} to {}, which are damaged on disk",
+                   title(), raw(run.begin), raw(run.end) - 1);
+  }
   std::int64_t homeless = 0;
   for (const Page::Line& letter : page.lines_from(run.begin)) {
     if (letter.record.offset >= run.end) break;

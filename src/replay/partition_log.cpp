@@ -3,6 +3,7 @@
 #include "daftar/partition/partition.h"
 #include "daftar/record/builder.h"
 #include "daftar/record/records.h"
+#include "daftar/storage/store.h"
 
 namespace daftar::replay {
 namespace {
@@ -38,12 +39,16 @@ void PartitionLog::replay(const std::function<void(ByteView, std::optional<ByteV
   const partition::TopicPtr topic = topic_();
   const partition::Partition& partition = *topic->find(index_);
   const partition::Watermarks marks = partition.watermarks().value();
-  storage::scan(*partition.log(), marks.start, marks.high, [&](const record::Batch& batch, ByteView) {
-    if (batch.header.has(record::BatchHeader::kControl)) return true;
-    record::RecordReader records{batch};
-    while (const auto record = records.next()) visit(record->key.value_or(ByteView{}), record->value);
-    return true;
-  });
+  try {
+    storage::scan(*partition.log(), marks.start, marks.high, [&](const record::Batch& batch, ByteView) {
+      if (batch.header.has(record::BatchHeader::kControl)) return true;
+      record::RecordReader records{batch};
+      while (const auto record = records.next()) visit(record->key.value_or(ByteView{}), record->value);
+      return true;
+    });
+  } catch (const storage::Damaged& damage) {
+    throw storage::NeedsRepair(damage.what());
+  }
 }
 
 }  // namespace daftar::replay

@@ -19,6 +19,8 @@ class BatchFilter {
   bool learn(const record::Batch& batch, Offset from);
   // Keys are known below this: `limit`, unless memory ran out before it.
   Offset finish_learning(Offset limit);
+  // From here on, no tombstone or marker goes for its age.
+  void keep_tombstones() { now_ = std::numeric_limits<Timestamp>::min(); }
 
   struct Kept {
     ByteView bytes;  // Empty, the batch itself, or a new one that lasts until the next call.

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "daftar/base/log.h"
 #include "daftar/storage/store.h"
+#include "layout.h"
 
 namespace daftar::storage {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 // that much, so that this one can tell it from damage.
 constexpr ByteView kMagic = "DAFTARCP";
 
-std::string file_name(std::size_t index) { return fmt::format("checkpoint.{}", index); }
+constexpr const char* kRosterFile = "partitions";
 
 void write_log(ByteWriter& out, const SavedLog& log) {
   out.uuid(log.id.topic);
@@ -75,34 +77,50 @@ std::optional<ByteView> open_envelope(ByteView bytes) {
   }
 }
 
-}  // namespace
-
-std::optional<Checkpoint> CheckpointFile::read() {
-  std::array<Bytes, 2> copies;
-  std::array<std::optional<ByteView>, 2> bodies;
-  std::array<std::uint64_t, 2> sequences{};
-  for (std::size_t index = 0; index < 2; ++index) {
-    try {
-      files_[index] = file_system_.open(file_name(index), FileSystem::IfMissing::kFail);
-    } catch (const IoError& error) {
-      if (error.is(std::errc::no_such_file_or_directory)) continue;
-      throw;
-    }
-    copies[index].resize(files_[index]->size());
-    files_[index]->read(0, copies[index]);
-    bodies[index] = open_envelope(copies[index]);
-    if (bodies[index]) sequences[index] = ByteReader{*bodies[index]}.read<std::uint64_t>();
-  }
-  newest_ = sequences[1] > sequences[0] ? 1 : 0;
-  if (!bodies[newest_]) return std::nullopt;
-  if (sequences[0] != sequences[1]) lone_copy_ = copies[newest_];
-
-  ByteReader in{*bodies[newest_]};
-  sequence_ = in.read<std::uint64_t>();
+Checkpoint decode(ByteView body) {
+  ByteReader in{body};
+  in.read<std::uint64_t>();
   Checkpoint checkpoint{.mark = {in.read<std::uint64_t>(), in.read<Ticket>(), in.read<std::uint32_t>(),
                                  in.read<std::uint8_t>()}};
   while (!in.done()) checkpoint.logs.push_back(read_log(in));
   return checkpoint;
+}
+
+}  // namespace
+
+std::string CheckpointFile::name(std::size_t index) { return fmt::format("checkpoint.{}", index); }
+
+std::optional<Checkpoint> CheckpointFile::read() {
+  std::array<Bytes, 2> copies;
+  std::array<std::optional<ByteView>, 2> bodies;
+  for (std::size_t index = 0; index < 2; ++index) {
+    files_[index] = open_if_there(file_system_, name(index));
+    copies[index] = contents_of(files_[index]);
+    bodies[index] = open_envelope(copies[index]);
+    if (bodies[index]) found_[index] = ByteReader{*bodies[index]}.read<std::uint64_t>();
+  }
+  newest_ = found_[1] > found_[0] ? 1 : 0;
+  if (!bodies[newest_]) return std::nullopt;
+  if (found_[0] != found_[1]) lone_copy_ = copies[newest_];
+  sequence_ = found_[newest_];
+  return decode(*bodies[newest_]);
+}
+
+std::vector<SavedLog> CheckpointFile::read_roster() const {
+  const Bytes bytes = contents_of(open_if_there(file_system_, kRosterFile));
+  const auto body = open_envelope(bytes);
+  return body ? decode(*body).logs : std::vector<SavedLog>{};
+}
+
+void CheckpointFile::write_roster(const Checkpoint& checkpoint) const {
+  Checkpoint roster;
+  for (const SavedLog& log : checkpoint.logs) roster.logs.push_back({log.id, log.name, log.start, log.end});
+  const Bytes bytes = encode(roster, sequence_);
+  try {
+    file_system_.open(kRosterFile, FileSystem::IfMissing::kCreate)->write(0, std::array{ByteView{bytes}});
+  } catch (const IoError& error) {
+    logging::debug("the list of partitions was not saved: {}", error.what());
+  }
 }
 
 void CheckpointFile::secure() {
@@ -121,11 +139,12 @@ void CheckpointFile::write(const Checkpoint& checkpoint) {
   write_copy(1 - newest_, bytes);
   newest_ = 1 - newest_;
   write_copy(1 - newest_, bytes);
+  write_roster(checkpoint);
 }
 
 void CheckpointFile::write_copy(std::size_t index, ByteView bytes) {
   std::shared_ptr<File> file = files_[index];
-  if (!file) file = file_system_.open(file_name(index), FileSystem::IfMissing::kCreate);
+  if (!file) file = file_system_.open(name(index), FileSystem::IfMissing::kCreate);
   file->write(0, std::array{bytes});
   if (file->size() > 2 * bytes.size() + kMiB) file->truncate(bytes.size());
   must_sync(*file);

@@ -6,6 +6,7 @@
 #include "batch_filter.h"
 #include "daftar/base/log.h"
 #include "daftar/storage/reader.h"
+#include "filler.h"
 
 namespace daftar::storage {
 namespace {
@@ -32,10 +33,9 @@ class Output {
 
   void add(const BatchFilter::Kept& kept) {
     if (kept.bytes.empty()) return;
-    if (const auto entry = info_.extend(record::BatchHeader::read(kept.bytes.data())))
-      index_.push_back(*entry);
+    fill_to(record::BatchHeader::read(kept.bytes.data()).base_offset);
+    append(kept.bytes);
     info_.next_horizon = std::min(info_.next_horizon, kept.horizon);
-    unwritten_.append(kept.bytes);
     if (unwritten_.size() < kWriteSize) return;
     // A small output may use the headroom, so that the offsets topic still shrinks on a full volume.
     if (!space_.has_room(unwritten_.size()))
@@ -43,9 +43,26 @@ class Output {
     flush();
   }
 
-  void cover(const SegmentInfo& input) {
-    info_.end = input.end;
-    info_.appended_at = input.appended_at;
+  // Makes it cover all up to the end of the last segment that it replaces.
+  void finish(const SegmentInfo& last) {
+    if (info_.size > 0) fill_to(last.end);
+    info_.end = last.end;
+    info_.appended_at = last.appended_at;
+    flush();
+  }
+
+  File& file() const { return *file_; }
+  const SegmentInfo& info() const { return info_; }
+  const std::vector<IndexEntry>& index() const { return index_; }
+
+ private:
+  void append(ByteView batch) {
+    if (const auto entry = info_.extend(record::BatchHeader::read(batch.data()))) index_.push_back(*entry);
+    unwritten_.append(batch);
+  }
+
+  void fill_to(Offset offset) {
+    fill_gap(info_.end, offset, info_.leader_epoch, [this](ByteView filler) { append(filler); });
   }
 
   void flush() {
@@ -55,11 +72,6 @@ class Output {
     unwritten_.clear();
   }
 
-  File& file() const { return *file_; }
-  const SegmentInfo& info() const { return info_; }
-  const std::vector<IndexEntry>& index() const { return index_; }
-
- private:
   Space& space_;
   std::shared_ptr<File> file_;
   SegmentInfo info_;
@@ -69,6 +81,10 @@ class Output {
 
 // Runs of segments are replaced oldest first, each committed before the next is begun, so a crash never
 // leaves a record without the later tombstone that hides it.
+//
+// A pass that comes upon damage stops there, and later ones leave that segment as it is. It may hold records
+// that later tombstones hide and later markers decide, so those stay, and the log counts as clean only up to
+// it.
 class Pass : public std::enable_shared_from_this<Pass> {
  public:
   Pass(LogPtr log, const CompactionPolicy& policy, ProducerFacts facts, std::function<void(Offset)> done)
@@ -113,18 +129,23 @@ class Pass : public std::enable_shared_from_this<Pass> {
     }
     if (inputs_.empty()) return false;
     const Offset limit = inputs_.back()->info.end;
-    scan(*log_, from, limit, [&](const record::Batch& batch, ByteView) {
-      return !context_.closing && filter_.learn(batch, from);
-    });
+    scan(
+        *log_, from, limit,
+        [&](const record::Batch& batch, ByteView) { return !context_.closing && filter_.learn(batch, from); },
+        [](const Damage&) {});
     learnt_end_ = filter_.finish_learning(limit);
     std::erase_if(inputs_, [&](const SegmentPtr& segment) { return segment->info.base >= learnt_end_; });
     return !context_.closing && !inputs_.empty();
   }
 
   bool replace_next_run() {
+    for (; next_input_ < inputs_.size() && still_damaged(*log_, *inputs_[next_input_]); ++next_input_) {
+      damaged_from_ = std::min(damaged_from_, inputs_[next_input_]->info.base);
+      filter_.keep_tombstones();
+    }
     if (next_input_ == inputs_.size()) {
       const Log::Lock state = log_->lock();
-      state->cleaned_end = std::max(state->cleaned_end, learnt_end_);
+      state->cleaned_end = std::max(state->cleaned_end, std::min(learnt_end_, damaged_from_));
       return false;
     }
     const std::size_t first = next_input_;
@@ -132,14 +153,16 @@ class Pass : public std::enable_shared_from_this<Pass> {
     do {
       if (!copy_survivors(*inputs_[next_input_++])) return false;
     } while (next_input_ < inputs_.size() && output_->info().size < policy_.segment_bytes / 2 &&
-             inputs_[next_input_]->info.leader_epoch == output_->info().leader_epoch);
-    output_->flush();
+             inputs_[next_input_]->info.leader_epoch == output_->info().leader_epoch &&
+             !still_damaged(*log_, *inputs_[next_input_]));
+    output_->finish(inputs_[next_input_ - 1]->info);
     log_->directory().seal_cleaned(output_->file());
     return swap_in(std::span{inputs_}.subspan(first, next_input_ - first));
   }
 
   bool begin_output(const SegmentInfo& first) {
     const SegmentInfo empty{.base = first.base,
+                            .end = first.base,
                             .revision = log_->lock()->revision + 1,
                             .leader_epoch = first.leader_epoch,
                             .created_at = first.created_at};
@@ -151,13 +174,12 @@ class Pass : public std::enable_shared_from_this<Pass> {
   // False if the segment was not read to its end.
   bool copy_survivors(Segment& input) {
     std::uint64_t read = 0;
-    scan_segment(*log_, input, input.info.base, 0, input.info.size,
+    scan_segment(*log_, input, {0, input.info.base}, input.info.size,
                  [&](const record::Batch& batch, ByteView whole) {
                    output_->add(filter_.filter(batch, whole, inputs_.back()->info.end));
                    read += whole.size();
                    return !context_.closing;
                  });
-    output_->cover(input.info);
     return read == input.info.size;
   }
 
@@ -187,7 +209,7 @@ class Pass : public std::enable_shared_from_this<Pass> {
   }
 
   bool install(Segment& cleaned, std::span<const SegmentPtr> replaced, std::span<const IndexEntry> index) {
-    rewritten_end_ = cleaned.info.end;
+    rewritten_end_ = std::min(cleaned.info.end, damaged_from_);
     log_->directory().install_cleaned(cleaned, replaced);
     log_->directory().replace_index(cleaned, cleaned.info, index);
     return replace_next_run();
@@ -205,6 +227,7 @@ class Pass : public std::enable_shared_from_this<Pass> {
   std::size_t next_input_ = 0;
   Offset learnt_end_{};
   Offset rewritten_end_{};
+  Offset damaged_from_ = kUnknownEnd;
   std::optional<Output> output_;
 };
 
@@ -217,11 +240,16 @@ bool compaction_due(LogState& state, const CompactionPolicy& policy, Offset stab
 
   double total = 0;
   double dirty = 0;
+  bool past_damage = false;
   for (const SegmentPtr& segment : ripe_segments(state, policy, stable_end, now)) {
     const SegmentInfo& info = segment->info;
     if (info.end <= state.start) continue;
-    const bool is_dirty = info.end > state.cleaned_end;
-    if (info.next_horizon <= now || (is_dirty && now - info.created_at > policy.max_lag_ms)) return true;
+    past_damage = past_damage || !segment->damage.empty();
+    // Past damage no tombstone can go, and another pass gains nothing from what one has rewritten.
+    const bool is_dirty =
+        info.end > state.cleaned_end && (!past_damage || (segment->damage.empty() && info.revision == 0));
+    if (info.next_horizon <= now && !past_damage) return true;
+    if (is_dirty && now - info.created_at > policy.max_lag_ms) return true;
     if (is_dirty && info.revision != 0) return true;  // An earlier pass ran out of memory here.
     total += static_cast<double>(info.size);
     dirty += is_dirty ? static_cast<double>(info.size) : 0;

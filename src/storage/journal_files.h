@@ -7,44 +7,37 @@
 
 #include "daftar/base/buffer.h"
 #include "daftar/base/environment.h"
-#include "daftar/storage/file_system.h"
+#include "journal_reader.h"
 
 namespace daftar::storage {
-
-// The start of a journal file's present use: where replay begins, and what its first round must say.
-struct JournalMark {
-  std::uint64_t salt = 0;  // Random and never shown, so that no record's bytes can pose as a round.
-  Ticket ticket{1};
-  std::uint32_t chain = 0;  // The checksum of the round before.
-  std::uint8_t file = 0;
-};
 
 // The journal on disk: two files, used in turn and overwritten in place. Rounds are written to one while a
 // checkpoint frees the other. One thread at a time.
 class JournalFiles {
  public:
-  static constexpr std::size_t kHeaderSize = 48;
+  static constexpr std::size_t kHeaderSize = RoundHeader::kSize;
 
-  struct Place {
-    std::uint8_t file = 0;
-    std::uint64_t position = 0;
-  };
-  using Visit = std::function<void(ByteView payload, Place payload_place)>;
+  using Visit = std::function<void(ByteView payload, JournalSpot payload_place)>;
 
-  // Whether there are files in which a round was ever written.
+  // Whether there are files that hold more than `begin` wrote.
   static bool used(FileSystem& file_system);
   static void format(FileSystem& file_system);
+  // Makes new files with an empty round at the mark, so that the loss of the first rounds shows like any
+  // other.
+  static void begin(FileSystem& file_system, Random& random, const JournalMark& mark);
 
   JournalFiles(FileSystem& file_system, Random& random);
 
-  // Visits each whole round from the mark on, and gets ready to write after the last. Throws CannotOpen if
+  // Visits each whole round from the mark on, and gets ready to write after the last. Throws NeedsRepair if
   // what follows is damage and not a torn tail. Returns the second file's mark if the rounds went on into it.
   std::optional<JournalMark> replay(const JournalMark& from, const Visit& visit);
-  void read(Place place, std::span<char> into);
+  void read(JournalSpot place, std::span<char> into);
   void drop_cache();
 
   Ticket next_ticket() const { return next_.ticket; }
   std::uint64_t used_bytes() const { return position_; }
+  // False if only empty rounds have been written since this run last switched files.
+  bool holds_changes() const { return holds_changes_; }
   // How much can be written before the current file has to grow.
   std::uint64_t room() const { return sizes_[next_.file] - std::min(position_, sizes_[next_.file]); }
   std::uint64_t size_on_disk() const { return sizes_[0] + sizes_[1]; }
@@ -57,16 +50,13 @@ class JournalFiles {
   void shrink();
 
  private:
-  struct Header;
-
-  std::optional<Header> read_next_round(Place place, Buffer& round);
-  void refuse_if_damaged(Place from);
   void grow_ahead(std::uint64_t end);
 
-  std::array<std::shared_ptr<File>, 2> files_;
+  JournalReader::Files files_;
   std::array<std::uint64_t, 2> sizes_{};
   JournalMark next_;  // What the next round will say, and its file.
   std::uint64_t position_ = 0;
+  bool holds_changes_ = true;
   Ticket synced_{};
   std::uint32_t run_;  // Differs from start to start, so rounds left by an earlier run never chain on.
 };

@@ -8,6 +8,7 @@
 
 #include "daftar/base/log.h"
 #include "daftar/storage/log.h"
+#include "layout.h"
 
 namespace daftar::storage {
 namespace {
@@ -29,15 +30,8 @@ std::string LogDirectory::path(std::string_view file_name) const {
   return fmt::format("{}/{}", log_.name(), file_name);
 }
 
-Bytes LogDirectory::id_text() const {
-  return fmt::format("version: 0\ntopic_id: {}\n", to_string(log_.id().topic));
-}
-
 void LogDirectory::write_id_file() {
-  const Bytes text = id_text();
-  const auto file = log_.context().file_system.open(path(kIdFile), kCreate);
-  file->write(0, std::array{ByteView{text}});
-  file->truncate(text.size());
+  IdFile::write(log_.context().file_system, log_.name(), log_.id().topic);
 }
 
 void LogDirectory::make() {

@@ -252,27 +252,34 @@ struct PosixFileSystem::Root {
   std::filesystem::path path;
   Descriptor directory;
   Descriptor lock;
+  int access = O_RDONLY;
 };
 
-PosixFileSystem::PosixFileSystem(const std::filesystem::path& directory) : root_(std::make_unique<Root>()) {
-  make_durably(directory);
+PosixFileSystem::PosixFileSystem(const std::filesystem::path& directory, Role role)
+    : root_(std::make_unique<Root>()) {
+  const bool owner = role == Role::kOwner;
+  if (owner) make_durably(directory);
   root_->path = directory;
   root_->directory = Descriptor{AT_FDCWD, directory.c_str(), kOpenDirectory};
   if (!root_->directory.is_open()) fail(errno, "open the data directory", directory.native());
-  if (::faccessat(root_->directory.get(), ".", W_OK | X_OK, 0) < 0) {
-    fail(errno, "write in the data directory", directory.native());
+  if (owner) {
+    if (::faccessat(root_->directory.get(), ".", W_OK | X_OK, 0) < 0)
+      fail(errno, "write in the data directory", directory.native());
+    root_->access = O_RDWR;
+  } else if (role == Role::kOnlooker || ::faccessat(root_->directory.get(), kLockFile, F_OK, 0) < 0) {
+    return;
   }
-  root_->lock = root_->open(kLockFile, O_RDWR | O_CREAT, "open");
-  if (::flock(root_->lock.get(), LOCK_EX | LOCK_NB) == 0) return;
+  root_->lock = root_->open(kLockFile, owner ? O_RDWR | O_CREAT : O_RDONLY, "open");
+  if (::flock(root_->lock.get(), (owner ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0) return;
   if (errno != EWOULDBLOCK) root_->fail_on("lock", kLockFile);
   throw std::runtime_error(
-      fmt::format("another broker is using the data directory {:?}", directory.native()));
+      fmt::format("another broker is using the data directory {:?}, or `daftar log` is", directory.native()));
 }
 
 PosixFileSystem::~PosixFileSystem() = default;
 
 std::shared_ptr<File> PosixFileSystem::open(const std::string& path, IfMissing if_missing) {
-  const int flags = if_missing == IfMissing::kCreate ? O_RDWR | O_CREAT : O_RDWR;
+  const int flags = if_missing == IfMissing::kCreate ? root_->access | O_CREAT : root_->access;
   return std::make_shared<PosixFile>(root_->open(path, flags, "open"), root_->full(path));
 }
 

@@ -8,19 +8,13 @@
 
 #include "daftar/base/log.h"
 #include "daftar/storage/reader.h"
+#include "layout.h"
 #include "replay_plan.h"
 
 namespace daftar::storage {
 namespace {
 
 constexpr auto kExisting = FileSystem::IfMissing::kFail;
-
-// `<topic>-<partition>`
-bool is_log_directory(const DirectoryEntry& entry) {
-  const std::size_t dash = entry.name.find_last_not_of("0123456789");
-  return entry.is_directory && dash != std::string::npos && dash > 0 && dash + 1 < entry.name.size() &&
-         entry.name[dash] == '-';
-}
 
 Checkpoint read_or_format(Context& context, CheckpointFile& file) {
   FileSystem& file_system = context.file_system;
@@ -29,20 +23,29 @@ Checkpoint read_or_format(Context& context, CheckpointFile& file) {
     return std::move(*checkpoint);
   }
   if (std::ranges::any_of(file_system.list(""), is_log_directory) || JournalFiles::used(file_system)) {
-    throw CannotOpen(
-        "it holds logs but no sound checkpoint.0 or checkpoint.1, so it is damaged or another "
-        "program's; restore a backup, or choose an empty directory");
+    if (!is_data_directory(file_system))
+      throw CannotOpen(
+          "it holds logs but no sound checkpoint, so it is another program's; choose an empty one");
+    throw NeedsRepair("it holds logs but no sound checkpoint.0 or checkpoint.1");
   }
-  JournalFiles::format(file_system);
-  Checkpoint first{.mark = {.salt = context.environment.random.next() | 1}};
+  Checkpoint first{.mark = {.salt = context.environment.random.next() | 1, .ticket = Ticket{2}}};
+  JournalFiles::begin(file_system, context.environment.random, first.mark);
   file.write(first);
   return first;
 }
 
-bool needs_its_directory(const PlannedLog& log) {
-  return std::ranges::any_of(log.saved.segments, [&](const SegmentInfo& segment) {
-    return segment.revision != 0 || log.synced_size(segment) > 0;
-  });
+// After a clean stop the journal holds nothing, so damage to it costs nothing. That ends here.
+void leave_clean_stop(Context& context, const JournalMark& mark) {
+  FileSystem& file_system = context.file_system;
+  if (!has_file(file_system, kStoppedFile)) return;
+  JournalReader reader{JournalReader::open(file_system), mark};
+  while (reader.next()) {
+  }
+  if (const auto damage = reader.damage()) {
+    logging::warn("{}; it held nothing, and is made again", *damage);
+    JournalFiles::begin(file_system, context.environment.random, mark);
+  }
+  lower_flag(file_system, kStoppedFile);
 }
 
 // Removes the directories of dropped logs, and of logs that have nothing synced yet, since a dropped log of
@@ -51,7 +54,7 @@ void clear_directories(Context& context, const ReplayPlan& plan) {
   std::set<std::string> needless = plan.dropped_names();
   std::set<std::string> needed;
   for (const auto& [id, log] : plan.logs())
-    (needs_its_directory(log) ? needed : needless).insert(log.saved.name);
+    (log.needs_its_directory() ? needed : needless).insert(log.saved.name);
 
   FileSystem& file_system = context.file_system;
   bool changed = false;
@@ -72,20 +75,14 @@ void clear_directories(Context& context, const ReplayPlan& plan) {
   if (changed) must_sync_directory(file_system, "");
 }
 
-void check_id_file(Log& log, bool present) {
-  LogDirectory& directory = log.directory();
-  const Bytes expected = directory.id_text();
-  Bytes found(expected.size(), '\0');
-  if (present)
-    log.context().file_system.open(directory.path(LogDirectory::kIdFile), kExisting)->read(0, found);
-  if (found == expected) return;
-  const std::size_t id_at = expected.rfind(' ');
-  if (found.starts_with(expected.substr(0, id_at)) && found.ends_with('\n') &&
-      found.find('\0') == Bytes::npos) {
-    throw CannotOpen(fmt::format("{} names another topic id than {}: the directory is not this partition's",
-                                 directory.path(LogDirectory::kIdFile), to_string(log.id().topic)));
+void check_id_file(Log& log) {
+  const IdFile found = IdFile::read(log.context().file_system, log.name());
+  if (found.is_of(log.id().topic)) return;
+  if (found.is_foreign_to(log.id().topic)) {
+    throw NeedsRepair(fmt::format("{} names another topic id than {}: the directory is not this partition's",
+                                  log.directory().path(IdFile::kName), to_string(log.id().topic)));
   }
-  unless_short([&] { directory.write_id_file(); });
+  unless_short([&] { log.directory().write_id_file(); });
 }
 
 // Finishes a committed compaction, cuts off what was written but never committed, and removes dead files.
@@ -98,7 +95,7 @@ std::set<Offset> reconcile_files(Log& log, const PlannedLog& planned) {
   std::map<std::string, std::uint64_t> unclaimed;
   for (DirectoryEntry& entry : file_system.list(log.name()))
     unclaimed.emplace(std::move(entry.name), entry.size);
-  check_id_file(log, unclaimed.contains(std::string{LogDirectory::kIdFile}));
+  check_id_file(log);
 
   for (const SegmentInfo& segment : planned.saved.segments) {
     const std::string name = segment_name(segment.base);
@@ -110,8 +107,10 @@ std::set<Offset> reconcile_files(Log& log, const PlannedLog& planned) {
     const auto file = unclaimed.extract(name);
     const std::uint64_t size = file ? file.mapped() : 0;
     if (size < planned.synced_size(segment)) {
-      logging::error("{} is damaged: it has {} of its {} bytes, and reading the rest will fail",
-                     directory.path(name), size, planned.synced_size(segment));
+      logging::error(
+          "{} is damaged: it has {} of its {} bytes, and reading the rest will fail until `daftar log "
+          "repair` has run",
+          directory.path(name), size, planned.synced_size(segment));
       cut_short.insert(segment.base);
       if (!file) file_system.open(directory.path(name), FileSystem::IfMissing::kCreate);
     } else if (size > planned.synced_size(segment)) {
@@ -134,6 +133,8 @@ void regrow(Log& log, Segment& segment, const Growth& growth, JournalFiles& jour
   Context& context = log.context();
   const Timestamp now = context.environment.clock.wall();
   SegmentInfo& info = segment.info;
+  // A new segment's leader epoch is not journalled. Its batches are checked against a lone node's, which is
+  // 0.
   if (info.size == 0) info.created_at = now;
   info.appended_at = now;
   segment.written = growth.synced;
@@ -141,13 +142,14 @@ void regrow(Log& log, Segment& segment, const Growth& growth, JournalFiles& jour
   segment.tail.restart_at(growth.synced);
   Bytes bytes;
   for (const Growth::Piece& piece : growth.pieces) {
+    if (piece.position < growth.synced) continue;
     bytes.resize(piece.size);
     journal.read(piece.place, bytes);
     segment.tail.append(bytes);
   }
   context.space.promise(growth.size - growth.synced + (growth.synced == 0 ? Space::kSegmentOverhead : 0));
 
-  scan_segment(log, segment, info.end, info.size, growth.size, [&](const record::Batch& batch, ByteView) {
+  scan_segment(log, segment, {info.size, info.end}, growth.size, [&](const record::Batch& batch, ByteView) {
     if (const auto entry = info.extend(batch.header)) segment.index.add(*entry);
     log.lock()->derived->observe(batch, now);
     return true;
@@ -169,7 +171,7 @@ LogPtr restore(Context& context, const PlannedLog& planned, JournalFiles& journa
   const auto log = std::make_shared<Log>(context, saved.id, saved.name, std::move(derived));
   log->directory().allow_writes();
   const std::set<Offset> cut_short =
-      needs_its_directory(planned) ? reconcile_files(*log, planned) : std::set<Offset>{};
+      planned.needs_its_directory() ? reconcile_files(*log, planned) : std::set<Offset>{};
 
   std::vector<SegmentPtr> segments;
   for (const SegmentInfo& info : saved.segments) {
@@ -196,12 +198,13 @@ LogPtr restore(Context& context, const PlannedLog& planned, JournalFiles& journa
 
 Recovered recover(Context& context, CheckpointFile& checkpoint_file, const MakeDerived& make_derived) {
   Checkpoint checkpoint = read_or_format(context, checkpoint_file);
+  leave_clean_stop(context, checkpoint.mark);
   Recovered recovered{.journal =
                           std::make_unique<JournalFiles>(context.file_system, context.environment.random)};
 
   ReplayPlan plan{std::move(checkpoint.logs)};
   recovered.unfinished_checkpoint =
-      recovered.journal->replay(checkpoint.mark, [&](ByteView payload, JournalFiles::Place place) {
+      recovered.journal->replay(checkpoint.mark, [&](ByteView payload, JournalSpot place) {
         recovered.replayed = recovered.replayed || !payload.empty();
         plan.apply(payload, place);
       });

@@ -5,6 +5,7 @@
 #include "daftar/storage/reader.h"
 #include "housekeeper.h"
 #include "journal_writer.h"
+#include "layout.h"
 #include "log_table.h"
 #include "recovery.h"
 
@@ -48,7 +49,13 @@ struct Store::Parts {
   Housekeeper housekeeper;
   // Not 0 from a refusal until as much would fit, so that small batches which still do are no news.
   std::atomic<std::size_t> refused_bytes = 0;
+  std::atomic<bool> deletions_held = false;
 };
+
+NeedsRepair::NeedsRepair(std::string_view damage)
+    : CannotOpen(fmt::format("{}. Restore a backup, or run `daftar log repair` on the directory, which keeps "
+                             "all that is sound and says what is lost",
+                             damage)) {}
 
 Store::Store(const Environment& environment, FileSystem& file_system, const StoreLimits& limits,
              MakeDerived make_derived)
@@ -56,7 +63,14 @@ Store::Store(const Environment& environment, FileSystem& file_system, const Stor
   try {
     parts_ = std::make_unique<Parts>(context_, std::move(make_derived));
   } catch (const Damaged& damage) {
-    throw CannotOpen(damage.what());
+    throw NeedsRepair(damage.what());
+  }
+  parts_->deletions_held = has_file(file_system, kHoldFile);
+  if (parts_->deletions_held) {
+    logging::warn(
+        "a repair lost some of the broker's state, so retention and compaction wait; check the configs, "
+        "groups and users, and then remove {} from the data directory",
+        kHoldFile);
   }
   Recovered& recovered = parts_->recovered;
   for (LogPtr& log : std::exchange(recovered.logs, {})) parts_->logs.adopt(std::move(log));
@@ -110,6 +124,15 @@ VolumeSpace Store::volume() {
 bool Store::has_room_for_state() const {
   return !context_.space.stuck() || parts_->writer.room() > kRoomForDeletions;
 }
+
+bool Store::deletions_held() {
+  if (!parts_->deletions_held) return false;
+  bool held = true;
+  unless_short([&] { held = has_file(context_.file_system, kHoldFile); });
+  if (!held && parts_->deletions_held.exchange(false)) logging::info("retention and compaction go on");
+  return held;
+}
+
 bool Store::congested() const { return parts_->housekeeper.congested(); }
 void Store::when_clear(Executor& executor, Task task) {
   parts_->housekeeper.when_clear(executor, std::move(task));
@@ -124,7 +147,10 @@ void Store::close(OnCheckpoint done) {
 }
 
 void Store::shrink() {
-  if (parts_->checkpointer.idle()) parts_->recovered.journal->shrink();
+  if (!parts_->checkpointer.idle()) return;
+  JournalFiles& journal = *parts_->recovered.journal;
+  journal.shrink();
+  if (!journal.holds_changes()) unless_short([&] { raise_flag(context_.file_system, kStoppedFile); });
 }
 
 }  // namespace daftar::storage

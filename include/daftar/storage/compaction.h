@@ -39,7 +39,7 @@ struct ProducerFacts {
 bool compaction_due(LogState& state, const CompactionPolicy& policy, Offset stable_end, Timestamp now);
 
 // Runs one pass on the workers. `done` gets the offset below which no aborted record is left. Only one pass
-// may run on a log at a time. If it meets damage or a full volume, it logs that and stops early.
+// may run on a log at a time. If it meets new damage or a full volume, it logs that and stops early.
 void compact(LogPtr log, const CompactionPolicy& policy, ProducerFacts facts,
              std::function<void(Offset)> done);
 

@@ -20,14 +20,11 @@ class Log;
 // implies that an earlier log of the same name is gone for good.
 class LogDirectory {
  public:
-  static constexpr std::string_view kIdFile = "partition.metadata";
   static constexpr std::string_view kTrashSuffix = ".deleted";
 
   explicit LogDirectory(Log& log) : log_(log) {}
 
   std::string path(std::string_view file_name) const;
-  // What the id file holds, in Kafka's format.
-  Bytes id_text() const;
 
   // Before the log is shared: a dropped log whose files may still be under this name.
   void succeed(std::shared_ptr<Log> predecessor) { predecessor_ = std::move(predecessor); }

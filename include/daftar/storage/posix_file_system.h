@@ -7,15 +7,20 @@
 
 namespace daftar::storage {
 
-// A real data directory, which no other PosixFileSystem can have while this one lives.
+// A real data directory.
 class PosixFileSystem final : public FileSystem {
  public:
   // The file that is locked. It shows in list(""), and must be left alone.
   static constexpr const char* kLockFile = "lock";
 
-  // Makes the directory, durably, if it is missing. If it is in use or unfit, throws std::runtime_error with
-  // one line for the operator.
-  explicit PosixFileSystem(const std::filesystem::path& directory);
+  enum class Role {
+    kOwner,      // Has it alone, and makes it, durably, if it is missing.
+    kInspector,  // Only reads, and keeps owners out meanwhile.
+    kOnlooker,   // Only reads, whoever else is there.
+  };
+
+  // If the directory is in use or unfit, throws std::runtime_error with one line for the operator.
+  explicit PosixFileSystem(const std::filesystem::path& directory, Role role = Role::kOwner);
   ~PosixFileSystem() override;
 
   std::shared_ptr<File> open(const std::string& path, IfMissing if_missing) override;

@@ -12,7 +12,9 @@ namespace daftar::storage {
 // What a file holds is not what was written to it.
 class Damaged : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  Damaged(const std::string& message, const Damage& where) : std::runtime_error(message), damage(where) {}
+
+  Damage damage;
 };
 
 enum class Wait : bool { kNo, kForDisk };
@@ -48,11 +50,16 @@ bool each_batch(ByteView bytes, Visit&& visit) {
 // The rest wait for the disk.
 
 using BatchVisitor = std::function<bool(const record::Batch& batch, ByteView whole)>;
-// Visits the batches between two offsets until `visit` returns false, and then returns false too.
-bool scan(Log& log, Offset from, Offset limit, const BatchVisitor& visit);
-// The same for the bytes [from, to) of a segment, where the first batch follows offset `expected`.
-void scan_segment(Log& log, Segment& segment, Offset expected, std::uint64_t from, std::uint64_t to,
-                  const BatchVisitor& visit);
+using OnDamage = std::function<void(const Damage&)>;
+// Visits the batches between two offsets until `visit` returns false, and then returns false too. Damage is
+// thrown, unless there is `on_damage` to tell: then the scan goes on after it.
+bool scan(Log& log, Offset from, Offset limit, const BatchVisitor& visit, const OnDamage& on_damage = {});
+// The same for a segment's bytes, from a spot up to a position.
+void scan_segment(Log& log, Segment& segment, Spot from, std::uint64_t to, const BatchVisitor& visit,
+                  const OnDamage& on_damage = {});
+
+// Whether damage that reads have met in a settled segment is still there. What is not, it forgets.
+bool still_damaged(Log& log, Segment& segment);
 
 // An offset at or after `from` below which no later record is as new as `time`; nothing if none at all is.
 std::optional<Offset> skip_older(Log& log, Offset from, Timestamp time);

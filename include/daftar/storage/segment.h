@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "daftar/record/batch.h"
 #include "daftar/storage/file_cache.h"
@@ -14,13 +15,14 @@
 namespace daftar::storage {
 
 inline constexpr Timestamp kNever = std::numeric_limits<Timestamp>::max();
+inline constexpr Offset kUnknownEnd{std::numeric_limits<std::int64_t>::max()};
 
 // What a checkpoint records of a segment: all that is needed to serve it without reading it first.
 struct SegmentInfo {
   Offset base{};
   Offset end{};  // It covers [base, end); after compaction, with gaps.
   std::uint64_t size = 0;
-  std::uint64_t revision = 0;  // Not 0 if compaction wrote it.
+  std::uint64_t revision = 0;  // Not 0 if compaction or a repair wrote it.
   LeaderEpoch leader_epoch{};  // Of every batch in it.
   Timestamp max_timestamp = kNoTimestamp;
   Timestamp created_at = 0;  // By the broker's clock, like the next.
@@ -36,6 +38,19 @@ struct SegmentInfo {
 
   void write(ByteWriter& out) const;
   static SegmentInfo read(ByteReader& in);
+};
+
+// Where in a segment a batch begins, and the offset that it must not begin below.
+struct Spot {
+  std::uint64_t position = 0;
+  Offset offset{};
+};
+
+// A stretch of a segment with no sound batch in it.
+struct Damage {
+  Spot from;
+  Spot to;
+  const char* fault = "";  // What is wrong where it begins.
 };
 
 // One file of a log. All but `file` is guarded by the log's lock.
@@ -58,7 +73,8 @@ struct Segment {
   std::uint64_t checkpointed;
   bool name_synced;  // Guarded by the log's directory instead.
   bool sealed = false;
-  bool damage_reported = false;
+  // What reads have met. It only says where to go on: each read judges the bytes afresh.
+  std::vector<Damage> damage;
   Tail tail;
   Index index;
   CachedFile file;

@@ -15,6 +15,15 @@ class CannotOpen : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The same, where `daftar log repair` would help. The message says so after naming the damage.
+class NeedsRepair : public CannotOpen {
+ public:
+  explicit NeedsRepair(std::string_view damage);
+};
+
+// While a file of this name is in the data directory, deletions are held.
+inline constexpr const char* kHoldFile = "retention.hold";
+
 using OnCheckpoint = std::function<void(bool stored)>;
 using MakeDerived = std::function<std::unique_ptr<Derived>()>;
 
@@ -50,6 +59,9 @@ class Store {
   bool has_room_for_state() const;
   // The volume as last measured. Asking has it measured again soon.
   VolumeSpace volume();
+  // Whether a repair has lost state that may have been keeping records, so that none may be deleted until the
+  // operator says so. It may wait for the disk.
+  bool deletions_held();
   // Whether producers must wait for the disk to catch up, which `when_clear` does.
   bool congested() const;
   void when_clear(Executor& executor, Task task);

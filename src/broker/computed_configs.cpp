@@ -4,13 +4,14 @@
 #include <array>
 
 #include "admin_rules.h"
-#include "config_pieces.h"
 #include "daftar/broker/services.h"
+#include "daftar/protocol/config_pieces.h"
 
 namespace daftar::broker {
 namespace {
 
 using protocol::DescribeConfigsResponse;
+using protocol::kLongestPiece;
 
 struct Computed {
   std::string_view key;
@@ -49,7 +50,7 @@ std::vector<Wanted> wanted_by(const protocol::DescribeConfigsRequest& request,
 
 void add_pieces(DescribeConfigsResponse::Resource& resource, std::string_view key, std::string_view value) {
   for (std::size_t index = 0; index == 0 || index * kLongestPiece < value.size(); ++index) {
-    resource.configs.push_back({.name = piece_name(key, index),
+    resource.configs.push_back({.name = protocol::piece_name(key, index),
                                 .value = std::string{value.substr(index * kLongestPiece, kLongestPiece)},
                                 .read_only = true,
                                 .config_source = protocol::ConfigSource::kDefault,

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "config_pieces.h"
+#include "daftar/protocol/config_pieces.h"
 
 namespace daftar::broker {
 namespace {
@@ -28,7 +28,7 @@ Result<std::string> joined_value(std::string_view key, const config::Alteration&
   }
   std::string value;
   for (std::size_t index = 0; index < alteration.edits.size(); ++index) {
-    const auto piece = set.find(piece_name(key, index));
+    const auto piece = set.find(protocol::piece_name(key, index));
     if (piece == set.end())
       return refuse(ErrorCode::kInvalidRequest, "{} can only be set, and not along with other configs", key);
     value += piece->second;

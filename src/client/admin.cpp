@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daftar/protocol/config_pieces.h"
 #include "daftar/protocol/topic_admin.h"
 
 namespace daftar::client {
@@ -12,10 +13,6 @@ using protocol::ConfigResourceType;
 std::string subject_of(const Resource& resource) {
   return resource.type == ConfigResourceType::kTopic ? topic_subject(resource.name)
                                                      : group_subject(resource.name);
-}
-
-std::string piece_name(std::string_view key, std::size_t index) {
-  return index == 0 ? std::string{key} : fmt::format("{}.{}", key, index + 1);
 }
 
 // The one result of a request about one thing. `results` picks the list out of the reply.
@@ -108,7 +105,7 @@ std::optional<std::string> read_config(Cluster& cluster, const Resource& resourc
   const std::vector<Config> configs = describe(cluster, resource, std::vector{std::string{key}});
   std::optional<std::string> value;
   for (std::size_t index = 0;; ++index) {
-    const auto piece = std::ranges::find(configs, piece_name(key, index), &Config::name);
+    const auto piece = std::ranges::find(configs, protocol::piece_name(key, index), &Config::name);
     if (piece == configs.end() || !piece->value) return value;
     (value ? *value : value.emplace()) += *piece->value;
   }
@@ -116,9 +113,9 @@ std::optional<std::string> read_config(Cluster& cluster, const Resource& resourc
 
 void write_config(Cluster& cluster, const Resource& resource, std::string_view key, std::string_view value) {
   std::vector<ConfigChange> pieces;
-  for (std::size_t at = 0; at == 0 || at < value.size(); at += protocol::kMaxStringSize) {
-    pieces.push_back({.name = piece_name(key, pieces.size()),
-                      .value = std::string{value.substr(at, protocol::kMaxStringSize)}});
+  for (std::size_t at = 0; at == 0 || at < value.size(); at += protocol::kLongestPiece) {
+    pieces.push_back({.name = protocol::piece_name(key, pieces.size()),
+                      .value = std::string{value.substr(at, protocol::kLongestPiece)}});
   }
   alter_configs(cluster, resource, pieces);
 }

@@ -15,10 +15,17 @@ import { badge, card, faint, figure, heading, link, nothing, tabs, topicLinks } 
  * @property {number} members
  * @property {string[]} topics The first few.
  * @property {number} topic_count
- * @property {Lag | null} lag Null if it has committed nothing.
+ * @property {Lag | null} lag Null if it reads no topic.
  */
 
-/** @typedef {{ topic: string, partition: number, committed: number, end: number, lag: Lag }} Position */
+/**
+ * @typedef {object} Position
+ * @property {string} topic
+ * @property {number} partition
+ * @property {number | null} committed
+ * @property {number} end
+ * @property {Lag} lag
+ */
 
 /**
  * @typedef {object} Member
@@ -74,7 +81,7 @@ export const GROUP_COLUMNS = {
 /** @type {import("../table.js").Column<Position>[]} */
 const POSITION_COLUMNS = [
   { title: "Partition", cell: (row) => [link("topic", row.topic), ` / ${row.partition}`] },
-  { title: "Committed", kind: "number", cell: (row) => String(row.committed) },
+  { title: "Committed", kind: "number", cell: (row) => String(row.committed ?? NONE) },
   { title: "End", kind: "number extra", cell: (row) => String(row.end) },
   ...Object.values(LAG_COLUMNS),
 ];

@@ -169,22 +169,32 @@ void Lag::remember(const std::string& group, Sightings sightings) {
   }
 }
 
-replay::Held<std::vector<GroupLag>> Lag::of_all(Millis patience) {
+replay::Held<std::vector<GroupLag>> Lag::measure_all(Survey& survey) {
   const auto [groups, ticket] = services_.groups.progress();
-  Survey survey{services_.environment.clock, patience};
   std::vector<GroupLag> all;
   all.reserve(groups.size());
   for (const Progress& group : groups) all.push_back(measure(group, survey));
   std::erase_if(*memory_.lock(), [&](const auto& entry) {
     return !std::ranges::binary_search(all, entry.first, {}, &GroupLag::group);
   });
+  return {std::move(all), ticket};
+}
+
+std::vector<GroupLag> Lag::at_a_glance() {
+  Survey survey{services_.environment.clock, Millis{0}};
+  return measure_all(survey).reply;
+}
+
+replay::Held<std::vector<GroupLag>> Lag::of_all(Millis patience) {
+  Survey survey{services_.environment.clock, patience};
+  replay::Held<std::vector<GroupLag>> all = measure_all(survey);
   if (survey.ran_out() && !catching_up_.exchange(true)) {
     services_.environment.workers.post([this] {
       of_all(kNoHurry);
       catching_up_ = false;
     });
   }
-  return {std::move(all), ticket};
+  return all;
 }
 
 replay::Held<GroupLag> Lag::of(std::string_view group) {

@@ -31,7 +31,7 @@ replay::Held<std::string> lag_as_json(Services& services, std::string_view group
   for (const PartitionLag& each : lag.partitions) {
     Json entry{{"topic", each.topic->name},
                {"partition", each.partition},
-               {"committed", raw(each.committed)},
+               {"committed", each.has_commit() ? Json(raw(each.committed)) : Json()},
                {"start", raw(each.start)},
                {"end", raw(each.end)}};
     entry.update(measures(each));

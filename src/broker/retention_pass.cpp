@@ -68,7 +68,7 @@ class Pass {
  private:
   struct Reader {
     const std::string* group;
-    Offset committed;
+    const Progress::Partition* progress;
   };
   using Readers = std::map<std::pair<TopicId, std::int32_t>, std::vector<Reader>>;
 
@@ -86,13 +86,20 @@ class Pass {
   void count_losses(const partition::TopicPtr& topic, std::int32_t index, Offset start) {
     const auto found = readers().find({topic->id, index});
     if (found == readers_->end()) return;
-    for (const auto& [group, committed] : found->second) {
+    for (const auto& [group, progress] : found->second) {
+      const Offset committed = progress->committed;
       if (committed >= start) continue;
       const Offset first = std::max(first_unread(*topic->find(index), committed), Offset{0});
       if (first >= start) continue;
-      logging::warn("group {} loses {} unread record(s) of {}-{} to retention: offsets {} to {}",
-                    config::quote(*group), start - first, topic->name, index, raw(first), raw(start - 1));
       losses_.push_back({*group, topic, index, start - first});
+      // A group that never commits may have wanted none of them, and is warned of only once.
+      const bool has_commit = progress->committed_at != kNoTimestamp;
+      if (!has_commit && progress->lost > 0) continue;
+      logging::warn("group {} loses {} unread record(s) of {}-{} to retention: offsets {} to {}{}",
+                    config::quote(*group), start - first, topic->name, index, raw(first), raw(start - 1),
+                    has_commit ? ""
+                               : ". It has no commit there, and may have meant to skip them; until it has "
+                                 "one, further losses are only counted");
     }
   }
 
@@ -104,7 +111,7 @@ class Pass {
     for (const Progress& group : progress_) {
       for (const auto& [topic, partitions] : group.topics) {
         for (const Progress::Partition& each : partitions)
-          readers[{topic->id, each.index}].push_back({&group.group, each.committed});
+          readers[{topic->id, each.index}].push_back({&group.group, &each});
       }
     }
     return readers;

@@ -49,8 +49,10 @@ void add_ends(client::Cluster& cluster, Standings& standings) {
     Standing& standing = standings[partition];
     standing.end = end;
     if (standing.position == client::kCommittedStart) standing.position = standing.start;
-    const Offset unread = std::max(standing.position.value_or(Offset{}), standing.start.value_or(Offset{}));
-    if (!standing.lag) standing.lag = std::max<std::int64_t>(end - unread, 0);
+    // Only the broker says what a partition without a commit comes to.
+    if (standing.lag || !standing.position) continue;
+    const Offset unread = std::max(*standing.position, standing.start.value_or(Offset{}));
+    standing.lag = std::max<std::int64_t>(end - unread, 0);
   }
 }
 
@@ -67,9 +69,8 @@ Standings standings_of(client::Cluster& cluster, const Group& group,
   for (const Group::Member& member : group.members) {
     for (const TopicPartition& partition : member.assigned) standings[partition].members.push_back(&member);
   }
-  for (auto& [partition, standing] : standings) {
-    if (true_lag && true_lag->partitions.contains(partition))
-      standing.lag = true_lag->partitions.at(partition).records;
+  if (true_lag) {
+    for (const auto& [partition, lag] : true_lag->partitions) standings[partition].lag = lag.records;
   }
   add_ends(cluster, standings);
   return standings;

@@ -80,6 +80,11 @@ bool ClassicGroup::subscribes(std::string_view topic) const {
   return subscribed_ ? subscribed_->contains(topic) : consumes();
 }
 
+std::vector<std::string_view> ClassicGroup::subscriptions() const {
+  if (!subscribed_) return {};
+  return {subscribed_->begin(), subscribed_->end()};
+}
+
 std::optional<Timestamp> ClassicGroup::retention_start(Timestamp committed_at) const {
   if (protocol_type_.empty()) return committed_at;
   if (empty()) return std::max(state_changed_at_, committed_at);

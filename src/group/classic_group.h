@@ -70,6 +70,7 @@ class ClassicGroup final : public Membership {
   bool expects_members() const override { return !invited_.empty(); }
   bool consumes() const override;
   bool subscribes(std::string_view topic) const override;
+  std::vector<std::string_view> subscriptions() const override;
   std::optional<Timestamp> retention_start(Timestamp committed_at) const override;
   protocol::ListGroupsResponse::Group listing() const override;
   // A member's commit outside a transaction counts as a heartbeat.

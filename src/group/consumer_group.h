@@ -56,6 +56,10 @@ class ConsumerGroup : public Membership {
   bool expects_members() const override { return false; }
   bool consumes() const override { return true; }
   bool subscribes(std::string_view topic) const override { return roster_.subscriptions().covers(topic); }
+  std::vector<std::string_view> subscriptions() const override {
+    const auto topics = roster_.subscriptions().topics();
+    return {topics.begin(), topics.end()};
+  }
   std::optional<Timestamp> retention_start(Timestamp committed_at) const override {
     return empty() ? std::max(emptied_at_, committed_at) : committed_at;
   }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "daftar/partition/topics.h"
 #include "daftar/protocol/group_admin.h"
@@ -44,6 +45,8 @@ class Membership {
   virtual bool consumes() const = 0;
   // True as well when consumers' subscriptions are not known.
   virtual bool subscribes(std::string_view topic) const = 0;
+  // Only those that are known. They need not exist.
+  virtual std::vector<std::string_view> subscriptions() const = 0;
   // When the retention of an offset that was committed at that time starts to run. Nothing while it does not.
   virtual std::optional<Timestamp> retention_start(Timestamp committed_at) const = 0;
   virtual protocol::ListGroupsResponse::Group listing() const = 0;

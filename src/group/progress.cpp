@@ -7,16 +7,45 @@
 namespace daftar::group {
 namespace {
 
+// Those that it has committed for, and those that its members subscribe to. By name.
+std::vector<std::string_view> topic_names_of(const Group& group) {
+  std::vector<std::string_view> names = group.membership().subscriptions();
+  for (const auto& [name, partitions] : group.offsets.topics()) names.emplace_back(name);
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+// Members share out whole topics, so a partition without a commit is unread from its start. Consumers that
+// assign themselves partitions join no group, and only their commits tell which ones they read.
+std::vector<Progress::Partition> progress_in(const partition::Topic& topic, const Group& group) {
+  std::vector<Progress::Partition> read;
+  const auto add = [&](std::int32_t index, const CommittedOffset* commit, bool counts_without) {
+    const std::int64_t lost = group.losses.of(topic.name, index);
+    if (commit != nullptr && (raw(commit->offset) >= 0 || commit->offset == kAtLogStart)) {
+      read.push_back({index, commit->offset, commit->committed_at, lost});
+    } else if (counts_without) {
+      read.push_back({index, kAtLogStart, kNoTimestamp, lost});
+    }
+  };
+  if (group.membership().consumes()) {
+    read.reserve(topic.partitions.size());
+    for (std::int32_t index = 0; topic.find(index) != nullptr; ++index)
+      add(index, group.offsets.find(topic.name, index), true);
+  } else if (const OffsetTable::Partitions* const commits = group.offsets.find(topic.name)) {
+    for (const auto& [index, commit] : *commits) {
+      if (topic.find(index) != nullptr) add(index, &commit, false);
+    }
+  }
+  return read;
+}
+
 Progress progress_of(const Group& group, const partition::Topics& topics) {
   Progress progress{std::string{group.id()}};
-  for (const auto& [name, partitions] : group.offsets.topics()) {
+  for (const std::string_view name : topic_names_of(group)) {
     Progress::Topic entry{topics.find(name)};
-    if (!entry.topic) continue;  // It is being deleted.
-    entry.partitions.reserve(partitions.size());
-    for (const auto& [index, offset] : partitions) {
-      if (!entry.topic->find(index) || (raw(offset.offset) < 0 && offset.offset != kAtLogStart)) continue;
-      entry.partitions.push_back({index, offset.offset, offset.committed_at, group.losses.of(name, index)});
-    }
+    if (!entry.topic) continue;  // It is being deleted, or is yet to be made.
+    entry.partitions = progress_in(*entry.topic, group);
     if (!entry.partitions.empty()) progress.topics.push_back(std::move(entry));
   }
   return progress;
@@ -63,7 +92,7 @@ replay::Held<std::vector<Progress>> Coordinator::progress() const {
 replay::Held<Progress> Coordinator::progress(std::string_view id) const {
   return shard_for(id).read([&](const GroupTable& table) {
     const Group* const group = table.find(id);
-    return group ? progress_of(*group, topics_) : Progress{std::string{id}};
+    return group && !group->share ? progress_of(*group, topics_) : Progress{std::string{id}};
   });
 }
 

@@ -162,7 +162,7 @@ Json offsets(Question& question) {
     const PartitionLag& each = lag.partitions[place];
     return {{"topic", each.topic->name},
             {"partition", each.partition},
-            {"committed", raw(each.committed)},
+            {"committed", each.has_commit() ? Json(raw(each.committed)) : Json()},
             {"end", raw(each.end)},
             {"lag", lag_figures(each)}};
   });

@@ -34,7 +34,7 @@ void Sampler::sample() try {
     for (const broker::GroupLag& part : by_topic(lag))
       sample.lag[{lag.group, part.partitions.front().topic->name}] += part.records;
   };
-  for (const broker::GroupLag& lag : everything.lags().reply) add(lag);
+  for (const broker::GroupLag& lag : services_.lag.at_a_glance()) add(lag);
   for (const queue::Status& status : everything.queues().reply) add(everything.backlog(status));
   history_.record(now, sample);
 } catch (const std::exception& error) {  // A gap in a chart is no reason to stop the broker.

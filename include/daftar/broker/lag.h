@@ -20,12 +20,12 @@ namespace daftar::broker {
 
 struct Services;
 
-// How far a consumer group is behind in a partition for which it has committed.
+// How far a consumer group is behind in a partition that it reads.
 struct PartitionLag {
   partition::TopicPtr topic;
   std::int32_t partition = 0;
-  Offset committed{};  // A commit of -2 shows as `start`.
-  Timestamp committed_at = kNoTimestamp;
+  Offset committed{};                     // A commit of -2, or none, shows as `start`.
+  Timestamp committed_at = kNoTimestamp;  // So it stays if there is no commit.
   Offset start{};
   Offset end{};  // The high watermark.
   // From the oldest unread record to the end. So it is 0 if only markers and aborted records are left.
@@ -35,6 +35,8 @@ struct PartitionLag {
   // The least time until retention takes it. Nothing if there is none, it never will, or the group holds it.
   std::optional<Millis> until_retention;
   std::int64_t lost = 0;  // All that retention has ever taken unread. It outlasts restarts.
+
+  bool has_commit() const { return committed_at != kNoTimestamp; }
 };
 
 struct GroupLag {
@@ -53,8 +55,8 @@ GroupLag sum_up(std::string group, std::vector<PartitionLag> partitions);
 // Measures the lag of consumer groups. The oldest unread record of each is read from its log, and remembered
 // until the group moves past it.
 //
-// Both calls WAIT FOR THE DISK: make them on a worker, never on an event loop. They hold no lock while they
-// wait.
+// `of_all` and `of` WAIT FOR THE DISK: call them on a worker, never on an event loop. They hold no lock while
+// they wait.
 class Lag {
  public:
   static constexpr Millis kScrapePatience{40};
@@ -68,6 +70,8 @@ class Lag {
   replay::Held<std::vector<GroupLag>> of_all(Millis patience = kScrapePatience);
   // Always up to date. A group that does not exist has no partitions.
   replay::Held<GroupLag> of(std::string_view group);
+  // As `of_all`, but no log is read, now or later. So markers that no other call has seen count as records.
+  std::vector<GroupLag> at_a_glance();
 
  private:
   class Survey;
@@ -75,6 +79,7 @@ class Lag {
   using Memory = std::map<std::string, std::shared_ptr<const Sightings>, std::less<>>;
 
   GroupLag measure(const group::Progress& progress, Survey& survey);
+  replay::Held<std::vector<GroupLag>> measure_all(Survey& survey);
   std::shared_ptr<const Sightings> recall(std::string_view group) const;  // Never null.
   void remember(const std::string& group, Sightings sightings);
 

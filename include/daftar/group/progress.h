@@ -15,9 +15,9 @@ inline constexpr Offset kAtLogStart{-2};
 struct Progress {
   struct Partition {
     std::int32_t index = 0;
-    Offset committed{};  // Not negative, or kAtLogStart.
-    Timestamp committed_at = kNoTimestamp;
-    std::int64_t lost = 0;  // Records that retention took before the group had read them.
+    Offset committed{};                     // Not negative, or kAtLogStart, which also stands for no commit.
+    Timestamp committed_at = kNoTimestamp;  // So it stays if there is no commit.
+    std::int64_t lost = 0;                  // Records that retention took before the group had read them.
   };
   struct Topic {
     partition::TopicPtr topic;

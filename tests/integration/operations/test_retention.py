@@ -140,3 +140,18 @@ def test_the_offsets_topic_does_not_grow_with_commits(daftar, api, orders):
     daftar.crash_and_restart()
     api = daftar.connect()
     assert (api.committed("email", orders), api.committed("fNail", orders)) == (77, 2999)
+
+
+def test_what_a_member_loses_before_its_first_commit_is_counted_and_logged_once(daftar, api):
+    topic = api.create_topic("orders", 2, {"retention.ms": DAY})
+    Member(api).settle()
+    api.commit("self-assigned", topic, 0)
+
+    def lost(group):
+        return daftar.web().metrics().value("daftar_group_lost_records_total", group=group, topic="orders")
+
+    for total in (2, 4):
+        api.append(topic, batch([Record(b"event", timestamp=now_ms() - 2 * DAY)] * 2), 1)
+        wait_until_equal(lambda: lost("email"), total)
+    assert len(daftar.logged("loses 2 unread.* no commit there")) == 1
+    assert lost("self-assigned") == 0

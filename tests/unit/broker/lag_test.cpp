@@ -193,6 +193,15 @@ TEST_F(Lagging, AScrapeOutOfPatienceLeavesTheRestToTheBackground) {
   EXPECT_EQ(scrape().behind, 1min);
 }
 
+TEST_F(Lagging, AGlanceCountsRecordsAndReadsNoLog) {
+  write_each_minute(create_topic(client(), "orders"), 3);
+  commit(1);
+  const auto glance = [&] { return broker.services().lag.at_a_glance().at(0); };
+  EXPECT_EQ(glance().records, 2);
+  pass(1s);
+  EXPECT_EQ(glance().behind, std::nullopt) << "only the log has the record's time";
+}
+
 TEST_F(Lagging, ASeekIsCheckedWholeBeforeAnythingMoves) {
   write_each_minute(create_topic(client(), "orders"), 3);
   commit(3);

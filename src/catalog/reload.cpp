@@ -23,13 +23,17 @@ Result<> Catalog::check_reload(const config::ServerConfig& config) const {
                   conflict->message);
   }
   const auto check_topics = [&](const State& state) -> Result<> {
+    std::int64_t added = 0;
     for (const config::DeclaredTopic& declared : config.topics) {
       const Result<TopicEntry> planned = plan_declared(state, config.broker, declared, random_);
-      if (planned) continue;
-      return refuse(planned.error().code, "cannot keep the topic {} as declared: {}", declared.name,
-                    planned.error().message);
+      if (!planned) {
+        return refuse(planned.error().code, "cannot keep the topic {} as declared: {}", declared.name,
+                      planned.error().message);
+      }
+      const TopicEntry* const before = state.find(declared.name);
+      added += planned->partitions - (before != nullptr ? before->partitions : 0);
     }
-    return {};
+    return added > 0 ? check_room(state, config.broker, added) : Result<>{};
   };
   return runtime_.read(check_topics).reply;
 }

@@ -7,13 +7,6 @@
 namespace daftar::catalog {
 namespace {
 
-Result<> check_room(const State& state, const config::BrokerConfig& broker, std::int64_t added) {
-  if (state.client_partitions() + added <= broker.max_partitions) return {};
-  return refuse(ErrorCode::kPolicyViolation,
-                "{} more partitions would pass daftar.max.partitions, which is {}; the broker has {}", added,
-                broker.max_partitions, state.client_partitions());
-}
-
 Result<TopicEntry> with_overrides(const config::BrokerConfig& broker, TopicEntry topic,
                                   const config::Properties& overrides) {
   Result<config::Properties> checked = config::check_overrides(broker, overrides);
@@ -44,6 +37,13 @@ Result<TopicEntry> existing(const State& state, std::string_view name) {
 Result<TopicEntry> existing(const State& state, const TopicId& id) {
   if (const TopicEntry* topic = state.find(id)) return *topic;
   return refuse(ErrorCode::kUnknownTopicId, "there is no topic with the id {}", to_string(id));
+}
+
+Result<> check_room(const State& state, const config::BrokerConfig& broker, std::int64_t added) {
+  if (state.client_partitions() + added <= broker.max_partitions) return {};
+  return refuse(ErrorCode::kPolicyViolation,
+                "{} more partitions would pass daftar.max.partitions, which is {}; the broker has {}", added,
+                broker.max_partitions, state.client_partitions());
 }
 
 Result<> check_new_name(const State& state, std::string_view name) {

@@ -11,6 +11,7 @@ namespace daftar::catalog {
 Result<TopicEntry> existing(const State& state, std::string_view name);
 Result<TopicEntry> existing(const State& state, const TopicId& id);
 
+Result<> check_room(const State& state, const config::BrokerConfig& broker, std::int64_t added);
 Result<> check_new_name(const State& state, std::string_view name);
 // Passes on any topic but the broker's own.
 Result<TopicEntry> changeable(TopicEntry topic);

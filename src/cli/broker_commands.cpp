@@ -17,7 +17,9 @@ int run_serve(Context& context) {
 
 int run_check(Context& context) {
   return check_config(context.invocation,
-                      {.file = context.args.find("FILE"), .environment = context.invocation.environment},
+                      {.file = context.args.find("FILE"),
+                       .environment = context.invocation.environment,
+                       .elsewhere = !context.args.flag("--strict")},
                       context.json());
 }
 
@@ -45,7 +47,9 @@ Commands config_commands() {
           {.name = "config check",
            .summary = "Show what `serve` would make of a file and the environment",
            .example = kExample,
-           .options = {argument("FILE", "A YAML configuration file"), kJson},
+           .options = {argument("FILE", "A YAML configuration file"),
+                       {"--strict", "", "Fail for a missing certificate or password, as `serve` would here"},
+                       kJson},
            .run = run_check,
            .connects = false}};
 }

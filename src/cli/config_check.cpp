@@ -123,7 +123,7 @@ void print_summary(std::ostream& out, const config::ServerConfig& config) {
   }
 }
 
-// Files that are missing have been warned of already.
+// Files that are missing have been reported already.
 void check_certificates(config::Loaded& loaded, const std::string& file) {
   std::vector<std::optional<config::Tls>> all{loaded.config.http.tls};
   for (const config::Listener& listener : loaded.config.listeners) all.push_back(listener.tls);
@@ -146,9 +146,7 @@ void print_notes(std::ostream& out, std::string_view kind, const std::vector<con
 }  // namespace
 
 int check_config(const Invocation& invocation, const config::Sources& sources, bool json) {
-  config::Sources checked = sources;
-  checked.elsewhere = true;
-  config::Loaded loaded = config::load(checked);
+  config::Loaded loaded = config::load(sources);
   if (loaded.errors.empty()) check_certificates(loaded, sources.file.value_or(""));
   if (json) {
     print_json(invocation.out, loaded);

@@ -1,11 +1,14 @@
 """SIGHUP, and the log that reports on it."""
 
 import json
+import re
 
 import pytest
 
+from harness import ROOT
 from harness.api import BROKER_RESOURCE, GROUP_RESOURCE
 from harness.batches import batch
+from harness.cli import Cli
 from harness.daftar import HOST
 from harness.waiting import wait_until_equal
 
@@ -83,6 +86,10 @@ def test_what_needs_a_restart_is_named_and_the_rest_is_applied(daftar, start):
         ("settings: {num.partitions: 3, log.retention.ms: soon}\ntopics: {fresh: {}}\n", "daftar.yaml:1"),
         ("settings: {num.partitions: 3\n", "daftar.yaml:"),
         ("settings: {num.partitions: 3}\ntopics: {fresh: {}, my_orders: {}}\n", "my.orders"),
+        (
+            "settings: {num.partitions: 3, daftar.max.partitions: 6}\ntopics: {fresh: {}, more: {}}\n",
+            "6 more partitions would pass daftar.max.partitions",
+        ),
         (None, "daftar.yaml"),
     ],
 )
@@ -112,3 +119,16 @@ def test_json_lines_keep_a_clients_text_as_text(daftar, start):
     assert (lines[-1]["level"], lines[-1]["message"]) == ("info", f"Group {name} is deleted")
 
     assert not reload(daftar, "").splitlines()[-1].startswith("{")
+
+
+def test_the_services_reload_fails_for_a_missing_secret(processes, tmp_path):
+    (check,) = re.findall(
+        r"ExecReload=\S+ (config check .*) \S+", (ROOT / "packaging/daftar.service").read_text()
+    )
+    file = tmp_path / "daftar.yaml"
+    file.write_text("users: {admin: {password_file: admin.password}}\n" + LISTENER)
+    cli = Cli(processes, "")
+    assert "password_file" in cli("config check", file).err
+    assert "password_file" in cli.fails(check, file)
+    (tmp_path / "admin.password").write_text("a long enough secret\n")
+    cli(check, file)

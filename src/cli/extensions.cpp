@@ -101,7 +101,7 @@ QueueStatus read_queue_status(client::Cluster& cluster, const std::string& name)
     for (const Json& each : json.at("partitions")) {
       status.partitions.push_back({partition_of(each), Offset{each.at("start").get<std::int64_t>()},
                                    each.at("ready"), each.at("in_flight"), each.at("waiting"),
-                                   millis_of(each.at("oldest_ms"))});
+                                   millis_of(each.at("oldest_ms")), each.at("lost")});
     }
     return status;
   });

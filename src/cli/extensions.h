@@ -39,6 +39,7 @@ struct QueueStatus {
     std::int64_t in_flight = 0;
     std::int64_t waiting = 0;
     std::optional<Millis> oldest;  // Its age.
+    std::int64_t lost = 0;
   };
 
   std::vector<Partition> partitions;

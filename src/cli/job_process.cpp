@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cctype>
@@ -11,6 +12,7 @@
 #include <cstdio>
 #include <map>
 #include <system_error>
+#include <thread>
 
 #include "daftar/config/text.h"
 #include "daftar/record/headers.h"
@@ -99,6 +101,21 @@ pid_t spawn(std::vector<std::string> command, std::vector<std::string> environme
     throw std::system_error(error, std::generic_category(),
                             fmt::format("cannot run {}", config::quote(command[0])));
   return child;
+}
+
+void end_all(std::vector<pid_t> children, const std::function<bool()>& patient) {
+  constexpr Millis kPause{10};
+  const auto is_gone = [](pid_t child) {
+    ::waitpid(child, nullptr, WNOHANG);  // Until it is reaped, it keeps its process group alive.
+    return ::kill(-child, 0) != 0;
+  };
+  for (const pid_t child : children) ::kill(-child, SIGTERM);
+  while (!children.empty() && patient()) {
+    std::this_thread::sleep_for(kPause);
+    std::erase_if(children, is_gone);
+  }
+  for (const pid_t child : children) ::kill(-child, SIGKILL);
+  for (const pid_t child : children) ::waitpid(child, nullptr, 0);
 }
 
 }  // namespace daftar::cli

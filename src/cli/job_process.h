@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,5 +21,9 @@ std::vector<std::string> job_environment(const client::Job& job, std::string_vie
 // to. Throws std::system_error.
 pid_t spawn(std::vector<std::string> command, std::vector<std::string> environment, ByteView input,
             int output);
+
+// Sends SIGTERM to these children and whatever they have started, and SIGKILL to what is left once `patient`
+// says no. It returns when the children have ended.
+void end_all(std::vector<pid_t> children, const std::function<bool()>& patient);
 
 }  // namespace daftar::cli

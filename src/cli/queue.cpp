@@ -14,14 +14,15 @@ Description description_of(Context& context, const std::string& name) {
     context.note(fmt::format(
         "{} has no topic yet, so no job is counted. A queue learns its topics from its first worker.", name));
   const Heading oldest{"OLDEST", "oldest_seconds"};
-  Table table{{"TOPIC", "PARTITION", "START-OFFSET", "READY", "IN-FLIGHT", "WAITING", oldest}};
+  Table table{{"TOPIC", "PARTITION", "START-OFFSET", "READY", "IN-FLIGHT", "WAITING", oldest, "LOST"}};
   QueueStatus::Partition total;
   for (const QueueStatus::Partition& each : status.partitions) {
     table.rows.push_back({each.partition.topic, each.partition.index, each.start, each.ready, each.in_flight,
-                          each.waiting, each.oldest});
+                          each.waiting, each.oldest, each.lost});
     total.ready += each.ready;
     total.in_flight += each.in_flight;
     total.waiting += each.waiting;
+    total.lost += each.lost;
     total.oldest = std::max(total.oldest, each.oldest);
   }
   return {.facts = {{"QUEUE", name},
@@ -31,6 +32,7 @@ Description description_of(Context& context, const std::string& name) {
                     {"IN-FLIGHT", total.in_flight},
                     {"WAITING", total.waiting},
                     {"DEAD", status.dead},
+                    {"LOST", total.lost},
                     {oldest, total.oldest},
                     {"DEAD-LETTER-TOPIC",
                      status.dead_letter_topic.empty() ? Cell{} : Cell{status.dead_letter_topic}}},
@@ -68,7 +70,8 @@ Commands queue_commands() {
           {.name = "queue describe",
            .summary = "Show how many jobs are ready, in flight, waiting and dead",
            .details = "WAITING jobs have a delay or a backoff to sit out. OLDEST is how long ago the first "
-                      "job that is\nready or in flight became due.",
+                      "job that is\nready or in flight became due. LOST jobs were deleted, by retention or a "
+                      "trim, before they\nwere finished.",
            .example = "daftar queue describe invoices",
            .options = {many(kQueue)},
            .run = describe},

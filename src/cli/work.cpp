@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 #include <system_error>
+#include <tuple>
 
 #include "commands.h"
 #include "context.h"
@@ -21,6 +23,14 @@ using protocol::AcknowledgeType;
 
 constexpr Millis kShortestWait{5};
 constexpr Millis kLongestWait{500};
+// A broker closes an idle connection, and gives back the jobs that came on it.
+constexpr Millis kLongestSilence = std::chrono::seconds{30};
+constexpr Millis kTimeToEnd = std::chrono::seconds{2};  // From SIGTERM to SIGKILL.
+
+// The same in every attempt at a job.
+using JobId = std::tuple<TopicId, std::int32_t, Offset>;
+
+JobId id_of(const client::Job::Claim& claim) { return {claim.topic_id, claim.partition.index, claim.offset}; }
 
 void make_queue(Context& context, const std::string& id) {
   client::Cluster& cluster = context.cluster();
@@ -56,7 +66,11 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   // A job that is given back must not run on beside its next attempt.
   ~Worker() {
-    for (const auto& [child, run] : running_) ::kill(-child, SIGTERM);
+    std::vector<pid_t> children;
+    children.reserve(running_.size());
+    for (const auto& [child, run] : running_) children.push_back(child);
+    const Deadline last = Steady::now() + kTimeToEnd;
+    end_all(std::move(children), [&] { return Steady::now() < last && signals_.stops() < 3; });
   }
 
   void work() {
@@ -75,6 +89,10 @@ class Worker {
       }
     }
     if (failure_) std::rethrow_exception(failure_);
+    if (!unsettled_.empty()) {
+      throw Failure(fmt::format("the broker did not take the outcome of {}, which may be run again",
+                                counted(unsettled_.size(), "job")));
+    }
   }
 
  private:
@@ -100,10 +118,22 @@ class Worker {
     const auto room = static_cast<std::int32_t>(
         std::min(unstarted_, static_cast<std::int64_t>(concurrency_ - running_.size())));
     for (const client::Job& job : consumer_.acquire(room, std::max(wait, kShortestWait))) {
+      if (reclaim(job)) continue;
       // One that crosses a signal goes back when the worker closes, unless its lock might not last until
       // then.
       if (takes_jobs() || !running_.empty()) start(job);
     }
+  }
+
+  // A job whose lock was lost, as in a broker's restart, may come again while it still runs here.
+  bool reclaim(const client::Job& job) {
+    for (auto& [child, run] : running_) {
+      if (id_of(run.claim) != id_of(job.claim)) continue;
+      run = {job.claim, job.attempt, run.began, next_renewal()};
+      context_.note(fmt::format("{} is still running, and is locked again.", name_of(run)));
+      return true;
+    }
+    return false;
   }
 
   void start(const client::Job& job) {
@@ -139,8 +169,11 @@ class Worker {
                           : type == AcknowledgeType::kAccept ? "accepted"
                           : type == AcknowledgeType::kReject ? "rejected"
                                                              : "released";
-    if (failure)
+    unsettled_.erase(id_of(run.claim));
+    if (failure) {
+      if (type != AcknowledgeType::kRelease) unsettled_.insert(id_of(run.claim));
       context_.note(fmt::format("{} ended with {}, but may be run again: {}", name_of(run), cause, *failure));
+    }
     if (context_.json()) {
       context_.write(to_json_line({{"TOPIC", run.claim.partition.topic},
                                    {"PARTITION", run.claim.partition.index},
@@ -170,7 +203,9 @@ class Worker {
     return next;
   }
 
-  Deadline next_renewal() const { return Steady::now() + std::max(consumer_.lock_time() / 3, kShortestWait); }
+  Deadline next_renewal() const {
+    return Steady::now() + std::clamp(consumer_.lock_time() / 3, kShortestWait, kLongestSilence);
+  }
 
   static std::string name_of(const Run& run) {
     return fmt::format("job {}/{}/{} (attempt {})", run.claim.partition.topic, run.claim.partition.index,
@@ -182,8 +217,9 @@ class Worker {
   std::size_t concurrency_;
   std::int64_t unstarted_;
   client::ShareConsumer consumer_;
-  Signals signals_{2, true};
+  Signals signals_{3, true};
   std::map<pid_t, Run> running_;
+  std::set<JobId> unsettled_;  // Accepted or rejected here, which the broker has not taken.
   std::exception_ptr failure_;
   bool draining_ = false;
 };

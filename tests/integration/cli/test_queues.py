@@ -144,22 +144,18 @@ def test_sigterm_finishes_the_jobs_in_hand_and_takes_no_more(cli, api, orders, t
     assert cli.json("group describe invoices")[0]["member_count"] == 0
 
 
-def test_a_second_signal_ends_the_jobs_and_gives_them_back(cli, api, orders):
-    api.append(orders, batch([b"never"]))
-    worker = cli.start(WORK, *AWAIT_FILE)
-    status = Path("/proc", wait_for("the job to start", worker.output)[0], "status")
+@pytest.mark.parametrize("on_sigterm", ["touch told; exit", "touch told"])
+def test_a_second_signal_ends_the_jobs_and_gives_them_back(cli, api, orders, tmp_path, on_sigterm):
+    api.append(orders, batch([b"v"]))
+    program = f"trap '{on_sigterm}' TERM; echo $$; while :; do sleep 0.02; done"
+    worker = cli.start(WORK, "--", "sh", "-c", program)
+    process = Path("/proc", wait_for("the job to start", worker.output)[0])
     os.kill(worker.pid, signal.SIGINT)
     wait_for("the worker to drain", worker.log)
     assert worker.stop(signal.SIGINT) == 1
+    assert (tmp_path / "told").exists()
+    assert not process.exists()
     assert counts(cli) == {"ready": 1}
-
-    def ended():
-        try:
-            return "zombie" in status.read_text()
-        except OSError:
-            return True
-
-    wait_for("the job to end", ended)
 
 
 def test_a_job_that_outlasts_its_lock_is_run_once(cli, api, orders):
@@ -180,6 +176,42 @@ def test_a_worker_outlives_its_broker(cli, daftar, api, orders, tmp_path):
         lambda: [outcome for _, _, outcome in outcomes(worker.output())], ["unacknowledged", "accepted"]
     )
     assert worker.stop() == 0
+
+
+def test_a_job_that_comes_again_while_it_runs_is_not_started_twice(cli, daftar, api, orders, tmp_path):
+    api.append(orders, batch([b"go"]))
+    worker = cli.start(f"{WORK} --concurrency 2 --json", *AWAIT_FILE)
+    wait_for("the job to start", worker.log)
+    daftar.crash_and_restart()
+    wait_for("the job to come again", lambda: any("locked again" in line for line in worker.log()))
+    (tmp_path / "go").touch()
+    wait_for("the job to end", worker.output)
+    assert worker.stop() == 0
+    assert [outcome for _, _, outcome in outcomes(worker.output())] == ["accepted"]
+    assert sum(line.isdigit() for line in worker.log()) == 1
+    assert counts(cli) == {}
+
+
+def test_a_worker_fails_if_an_outcome_was_not_taken(cli, daftar, api, orders, tmp_path):
+    api.append(orders, batch([b"go"]))
+    worker = cli.start(f"{WORK} -n 1", *AWAIT_FILE)
+    wait_for("the job to start", worker.output)
+    daftar.crash_and_restart()
+    (tmp_path / "go").touch()
+    assert worker.wait() == 1
+    assert "the outcome of 1 job" in worker.log()[-1]
+
+
+@pytest.mark.full
+@pytest.mark.settings(
+    QUICK_SHARES | {"connections.max.idle.ms": "34s", "group.share.max.record.lock.duration.ms": "1h"}
+)
+def test_a_long_lock_leaves_no_connection_idle(cli, api, orders):
+    cli("group alter invoices --set share.record.lock.duration.ms=1h")
+    api.append(orders, batch([b"v"]))
+    worker = cli.start(f"{WORK} -n 1 --json -- sleep 40")
+    assert worker.wait(within=90) == 0
+    assert outcomes(worker.output()) == [(0, 1, "accepted")]
 
 
 def test_pause_and_seek_work_on_a_queue(cli, api, orders):
@@ -204,3 +236,11 @@ def test_wrong_names_are_errors(cli, api, orders):
     assert "consumer group" in cli.fails("queue work email --topic orders -- true")
     assert "does not exist" in cli.fails("queue work invoices --topic ordrs -- true")
     assert api.group_names() == ["email"]
+
+
+def test_describe_shows_the_jobs_that_a_trim_took(cli, api, orders):
+    api.append(orders, batch([b"v"] * 4))
+    cli(f"{WORK} -n 1 -- true")
+    api.delete_records(orders, 3)
+    wait_until_equal(lambda: cli.json("queue describe invoices")[0]["lost"], 2)
+    assert cli.json("queue describe invoices")[0]["partitions"][0]["lost"] == 2

@@ -22,12 +22,15 @@ using Words = std::vector<std::string>;
 constexpr std::string_view kBashScript =
     R"bash(# Bash completion for daftar. The program itself knows what may come next.
 _daftar() {{
-  local word
+  local line=${{COMP_LINE:0:COMP_POINT}} word kept
+  # Bash replaces only $2, which starts after the word's last colon or equals sign.
+  kept=${{line##* }}
+  kept=${{kept%"$2"}}
   COMPREPLY=()
   while IFS= read -r word; do
-    printf -v word %q "$word"
+    printf -v word %q "${{word#"$kept"}}"
     COMPREPLY+=("$word")
-  done < <("$1" {} "${{COMP_LINE:0:COMP_POINT}}" 2>/dev/null)
+  done < <("$1" {} "$line" 2>/dev/null)
 }}
 complete -o default -F _daftar daftar
 )bash";

@@ -90,7 +90,8 @@ class Consumption {
           client::Patience{cluster_, client::Patience::With::kDisconnectionsToo}.retry(
               [&] { return resumption(group, *assigned); });
       for (const TopicPartition& partition : *assigned) read(partition, commits.at(partition));
-      if (assigned->empty()) context_.note("The group gives this member no partitions for now.");
+      unassigned_ = assigned->empty();
+      if (unassigned_) context_.note("The group gives this member no partitions for now.");
 
       client::Deadline next_commit = Steady::now() + kCommitInterval;
       while (!finished() && !member.must_join() && new_partitions().empty()) {
@@ -127,7 +128,8 @@ class Consumption {
   }
 
   bool full() const { return limit_ > 0 && printer_.count() >= limit_; }
-  bool finished() const { return full() || signals_->stopping() || (range_.until && reader_.done()); }
+  bool range_is_read() const { return range_.until && !unassigned_ && reader_.done(); }
+  bool finished() const { return full() || signals_->stopping() || range_is_read(); }
 
   void print_some() {
     for (const client::Chunk& chunk : reader_.poll(Steady::now() + kTick, signals_->descriptor())) {
@@ -175,6 +177,7 @@ class Consumption {
   client::Offsets starts_;
   client::Offsets ends_;
   client::Offsets uncommitted_;  // Never past what has been written out.
+  bool unassigned_ = false;      // As in a paused group, which says nothing of what is left to read.
   client::Deadline next_look_ = Steady::now() + client::Cluster::kMetadataAge;
 };
 

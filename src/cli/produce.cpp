@@ -61,7 +61,7 @@ class Production {
     } catch (const std::runtime_error& error) {
       context_.complain(error);
       context_.note(tally());
-      if (context_.invocation.out) receipts_.flush();
+      flush_receipts();
       return EXIT_FAILURE;
     }
     if (input_.blank_lines() > 0) {
@@ -78,10 +78,37 @@ class Production {
     settings.on_stored = [this](const client::TopicPartition& partition, const record::Batch& batch) {
       const protocol::FetchResponse::Partition unfetched;
       record::RecordReader reader{batch};
-      while (const std::optional<record::Record> record = reader.next())
-        receipts_.add({partition, batch.header, *record, unfetched});
+      print([&] {
+        while (const std::optional<record::Record> record = reader.next())
+          receipts_.add({partition, batch.header, *record, unfetched});
+      });
     };
     return settings;
+  }
+
+  // A fault of the output is kept for `require_output`, so that it never cuts the producer's work short.
+  void print(const auto& write) {
+    if (output_fault_) return;
+    try {
+      write();
+    } catch (const ReaderGone&) {
+      output_fault_ = "the output was closed. For no output, add -o ''";
+    } catch (const Failure& failure) {
+      output_fault_ = failure.what();
+    }
+  }
+
+  void flush_receipts() {
+    print([&] { receipts_.flush(); });
+  }
+
+  void require_output() const {
+    if (output_fault_) throw Failure(*output_fault_);
+  }
+
+  void settle() {
+    producer_.flush();
+    flush_receipts();
   }
 
   std::string tally() const {
@@ -92,20 +119,15 @@ class Production {
   }
 
   void send_all() {
-    const auto settle = [&] {
-      producer_.flush();
-      receipts_.flush();
-    };
     signals_.emplace();
     try {
       while (const RecordInput::Fields* fields = input_.next()) add(*fields);
     } catch (const Failure&) {
       settle();  // So that exactly the records before the fault are stored.
       throw;
-    } catch (const ReaderGone&) {
-      throw Failure("the output was closed before the input ended. For no output, add -o ''");
     }
     settle();
+    require_output();
   }
 
   void add(const RecordInput::Fields& fields) {
@@ -141,15 +163,16 @@ class Production {
   std::size_t read(std::span<char> into) {
     const std::array watched{context_.invocation.in, signals_->descriptor()};
     if (!client::await_readable(watched, Steady::now() + kLinger)) {
-      producer_.flush();
-      receipts_.flush();
+      settle();
+      require_output();
       client::await_readable(watched, client::Deadline::max());
       next_send_ = Steady::now() + kLongestHold;
     } else if (Steady::now() >= next_send_) {
       producer_.send();
-      receipts_.flush();
+      flush_receipts();
       next_send_ = Steady::now() + kLongestHold;
     }
+    require_output();
     if (signals_->stopping() && typed_) return 0;
     if (signals_->stopping()) throw Failure("interrupted");
     const ssize_t count = ::read(context_.invocation.in, into.data(), into.size());
@@ -174,6 +197,7 @@ class Production {
   Bytes stored_headers_;
   RecordInput input_;
   RecordPrinter receipts_;
+  std::optional<std::string> output_fault_;
   client::Producer producer_;
   std::optional<Signals> signals_;
   Timestamp now_ = wall_time();

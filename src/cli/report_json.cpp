@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <cctype>
 
 #include "json.h"
@@ -38,6 +40,24 @@ Json json_of(const Table& table) {
 
 }  // namespace
 
+std::string with_controls_escaped(std::string json) {
+  constexpr char kDelete = '\x7f';
+  constexpr char kLead = '\xc2';  // In UTF-8, U+0080 to U+00BF are this and then their own byte.
+  if (json.find(kDelete) == std::string::npos && json.find(kLead) == std::string::npos) return json;
+  std::string escaped;
+  for (const char letter : json) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool ends_control = byte < 0xa0 && escaped.ends_with(kLead);
+    if (ends_control) escaped.pop_back();
+    if (ends_control || letter == kDelete) {
+      escaped += fmt::format("\\u{:04x}", byte);
+    } else {
+      escaped += letter;
+    }
+  }
+  return escaped;
+}
+
 std::string to_json(const Table& table) { return dump(json_of(table)); }
 
 std::string to_json(const Facts& facts) { return dump(json_of(facts)); }
@@ -56,7 +76,7 @@ std::string to_json_line(const Facts& facts) { return dump(json_of(facts), kOneL
 
 std::optional<std::string> to_json_string(ByteView bytes) {
   try {
-    return Json(bytes).dump();
+    return with_controls_escaped(Json(bytes).dump());
   } catch (const Json::type_error&) {
     return std::nullopt;
   }

@@ -47,6 +47,11 @@ std::vector<std::string> topics_to_move(const Arguments& args, const Group& grou
   return args.list("--topics");
 }
 
+void note_nearest(Context& context, const client::TopicPartition& partition, Offset asked, Offset nearest) {
+  context.note(fmt::format("{} has no offset {}; the nearest is {}.", subject_of(partition), raw(asked),
+                           raw(nearest)));
+}
+
 Offsets to_place(Context& context, const std::vector<std::string>& topics) {
   client::Cluster& cluster = context.cluster();
   const Place place = chosen_place(context.args, "--to");
@@ -59,9 +64,7 @@ Offsets to_place(Context& context, const std::vector<std::string>& topics) {
   const std::optional<Place> time = parse_place(fmt::format("@{}", place.value), 0);
   if (time && std::ranges::all_of(found, ends_before)) return locate(cluster, partitions, *time);
   for (const auto& [partition, offset] : found) {
-    if (offset == Offset{place.value}) continue;
-    context.note(fmt::format("{} has no offset {}; the nearest is {}.", subject_of(partition), place.value,
-                             raw(offset)));
+    if (offset != Offset{place.value}) note_nearest(context, partition, Offset{place.value}, offset);
   }
   return found;
 }
@@ -103,10 +106,14 @@ Offsets to_given(Context& context) {
     return !topics.empty() && std::ranges::count(topics, entry.first.topic) == 0;
   });
   if (given.empty()) throw Failure("there are no offsets to seek to");
-  for (const auto& [partition, end] : locate(cluster, partitions_in(given), client::kEnd)) {
+  // At an offset below the start, a consumer would follow its auto.offset.reset, perhaps to the end.
+  for (const auto& [partition, start] : locate(cluster, partitions_in(given), client::kStart)) {
     Offset& offset = given.at(partition);
-    if (offset == client::kCommittedStart)
-      offset = locate(cluster, {partition}, client::kStart).at(partition);
+    if (offset < start && offset != client::kCommittedStart) note_nearest(context, partition, offset, start);
+    offset = std::max(offset, start);
+  }
+  for (const auto& [partition, end] : locate(cluster, partitions_in(given), client::kEnd)) {
+    const Offset offset = given.at(partition);
     if (offset > end)
       throw Failure(
           fmt::format("{} ends at offset {}, before {}", subject_of(partition), raw(end), raw(offset)));

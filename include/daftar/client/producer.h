@@ -31,7 +31,7 @@ class Producer {
   struct Settings {
     record::Codec codec = record::Codec::kNone;
     bool create_topics = false;
-    // Given each batch as it was stored, with its offsets.
+    // Given each batch as it was stored, with its offsets. It must not throw.
     std::function<void(const TopicPartition&, const record::Batch&)> on_stored;
   };
 

@@ -71,10 +71,29 @@ def test_describe_shows_lag_in_records_and_in_time(cli, history):
     assert ["BEHIND", "1h00m"] in cli("group describe email -s").rows
 
 
+def test_a_partition_without_a_commit_is_unread_unless_the_group_assigns_itself(cli, api):
+    topic = api.create_topic("orders", 2)
+    for partition in range(2):
+        api.append(topic, batch([Record(b"v", timestamp=now_ms() - HOUR)] * 3), partition)
+
+    def standings(group):
+        return [(each["current_offset"], each["lag"]) for each in described(cli, group)["partitions"]]
+
+    member = Member(api).settle()
+    assert standings("email") == [(None, 3), (None, 3)]
+    assert described(cli)["lag_seconds"] == pytest.approx(3600, abs=60)
+    member.commit(topic, 1)
+    member.leave()
+    assert standings("email") == [(1, 2), (None, 3)]
+    api.commit("self-assigned", topic, 1)
+    assert standings("self-assigned") == [(1, 2)]
+
+
 def test_describe_knows_groups_that_the_broker_assigns(cli, processes, broker, orders):
     Client("confluent", processes, broker.address).consume("orders", "email", assignor="uniform")
     wait_until_equal(lambda: holdings(cli), [1])
     group = described(cli)
+    assert group["partitions"][0]["lost"] == 0, "the broker measures a partition that has no commit"
     assert (group["type"], group["balancer"], group["partitions"][0]["client_id"]) == (
         "consumer",
         "uniform",
@@ -133,6 +152,17 @@ def test_seek_to_another_group_or_a_file(cli, api, history, tmp_path):
     assert api.committed("copy", history) == 1
 
 
+@pytest.mark.parametrize("how", ["--to-group email", "--to-file offsets.txt", "--to-file offsets.txt --live"])
+def test_seek_to_what_has_been_deleted_stops_at_the_start(cli, api, history, tmp_path, how):
+    api.commit("email", history, 1)
+    api.commit("copy", history, 4)
+    api.delete_records(history, 2)
+    (tmp_path / "offsets.txt").write_text("orders 0 1\n")
+    outcome = cli("group seek copy", *how.replace("offsets.txt", str(tmp_path / "offsets.txt")).split())
+    assert "no offset 1; the nearest is 2" in outcome.err
+    assert (outcome.rows[1], api.committed("copy", history)) == (["orders", "0", "4", "2"], 2)
+
+
 def test_seek_starts_a_topic_only_when_told_to(cli, api, history):
     payments = api.create_topic("payments")
     assert "--allow-new-topics" in cli.fails("group seek email --to end --topics payments")
@@ -168,6 +198,14 @@ def test_pause_and_resume(cli, api, history):
     api.append(history, batch([b"v"]))
     cli("group resume email")
     wait_until_equal(member.output, ["3", "4"])
+
+
+def test_a_range_waits_for_a_paused_group(cli, history):
+    cli("group pause email")
+    member = cli.start(r"topic consume orders -g email -o :end -f '%o\n'")
+    wait_for("the member to hear", member.log)
+    cli("group resume email")
+    assert (member.wait(), member.output()) == (0, ["3"])
 
 
 def test_alter(cli, history):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import subprocess
 from datetime import UTC, datetime
 
@@ -10,7 +11,7 @@ import pytest
 from harness.batches import CODECS, Record, batch
 from harness.drivers import Client
 from harness.transactions import Transactor
-from harness.waiting import now_ms, wait_for, wait_until_equal
+from harness.waiting import PATIENCE, now_ms, wait_for, wait_until_equal
 
 HOUR = 3_600_000
 
@@ -226,3 +227,37 @@ def test_what_could_not_be_written_is_not_committed(cli, api, orders):
         assert (consumer.stderr.read(), consumer.wait()) == (b"", 141)
     assert api.committed("email", orders) == -1
     assert api.describe_group("email").Members == []
+
+
+@pytest.mark.parametrize("count", [3, 30_000])
+@pytest.mark.parametrize("cause", ["No space left", "was closed"])
+def test_a_producer_whose_output_fails_stores_what_it_has_read_and_says_so(
+    cli, api, orders, tmp_path, cause, count
+):
+    (tmp_path / "input").write_text(numbers(count))
+    reader, writer = os.pipe()
+    os.close(reader)
+    with (
+        open(tmp_path / "input", "rb") as source,
+        open(writer, "wb") as closed,
+        open("/dev/full", "wb") as full,
+        cli.piped(
+            "topic produce orders",
+            stdin=source,
+            stdout=closed if cause == "was closed" else full,
+            stderr=subprocess.PIPE,
+        ) as producer,
+    ):
+        said = producer.communicate(timeout=PATIENCE)[1].decode()
+        assert producer.returncode == 1
+    assert cause in said
+    assert f"Stored {api.end(orders)} records before that" in said
+
+
+def test_json_holds_no_control_that_a_terminal_would_obey(cli, api, orders):
+    text = "\x7f\x9b2J\x80\xa0\u0100"
+    api.append(orders, batch([text.encode()]))
+    api.commit(text, orders, 0)
+    for command in ("topic consume orders -n 1 --json", "group list --json"):
+        assert "\\u007f\\u009b2J\\u0080\xa0\u0100".encode() in cli(command).raw
+    assert cli.json("topic consume orders -n 1")["value"] == text

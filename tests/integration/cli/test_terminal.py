@@ -55,7 +55,7 @@ def test_bash_completes_commands_options_and_names(cli, api, orders, broker):
     api.commit("e$(date) now", orders, 0)
     script = """source <("$1" completion bash)
         COMP_LINE=$2 COMP_POINT=${#2}
-        _daftar "$1"
+        _daftar "$1" "${2##*[ :=]}"
         for word in "${COMPREPLY[@]}"; do echo "$word"; done"""
 
     def complete(line):
@@ -68,5 +68,9 @@ def test_bash_completes_commands_options_and_names(cli, api, orders, broker):
     assert complete("daftar topic produce orders -z s") == ["snappy"]
     assert complete(f"daftar topic consume -n 1 --brokers {broker.address} o") == ["orders"]
     assert complete("daftar topic consume orders -g ") == [r"e\$\(date\)\ now"]
+    api.commit("shop:email:eu", orders, 0)
+    assert (
+        complete("daftar group describe shop:em") == complete("daftar group describe shop:") == ["email:eu"]
+    )
     assert complete("daftar topic trim orders ") == []
     assert complete("daftar queue work g -t orders -- ") == []

@@ -43,7 +43,7 @@ std::optional<Timestamp> parse_date(const std::string& text) {
   if (!date.ok()) return std::nullopt;
   std::string fraction;
   if (*rest != '\0') {
-    if (!read("T%H:%M") && !read("t%H:%M") && !(*rest == ' ' && read("%H:%M"))) return std::nullopt;
+    if (!read("T%H:%M") && !read("t%H:%M") && (*rest != ' ' || !read("%H:%M"))) return std::nullopt;
     if (read(":%S") && read(".")) {
       fraction.assign(rest, std::strspn(rest, kDigits.data()));
       rest += fraction.size();

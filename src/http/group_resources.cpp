@@ -122,8 +122,10 @@ Json groups(Question& question) {
   }
   if (question.text("order") == "lag") {
     std::erase_if(rows, [](const Row& row) { return row.lag.partitions.empty(); });
-    std::ranges::stable_sort(rows, std::greater{},
-                             [](const Row& row) { return std::pair{row.lag.behind, row.lag.records}; });
+    std::ranges::sort(rows, [](const Row& one, const Row& other) {
+      return std::tie(other.lag.behind, other.lag.records, one.listing.group_id) <
+             std::tie(one.lag.behind, one.lag.records, other.listing.group_id);
+    });
   }
   return page_of(question, rows.size(), [&](std::size_t place) {
     return summary_of(rows[place].listing, rows[place].lag, question);

@@ -41,8 +41,10 @@ Json topics(Question& question) {
   const auto rate_of = [&](const partition::TopicPtr& each) {
     return rates.contains(each->name) ? rates.at(each->name) : 0;
   };
-  if (question.text("order") == "rate") std::ranges::stable_sort(all, std::greater{}, rate_of);
-  std::ranges::stable_partition(all, [](const auto& each) { return !each->internal(); });
+  const bool by_rate = question.text("order") == "rate";
+  std::ranges::sort(all, {}, [&](const partition::TopicPtr& each) {
+    return std::tuple{each->internal(), by_rate ? -rate_of(each) : 0, std::string_view{each->name}};
+  });
   return page_of(question, all.size(),
                  [&](std::size_t place) { return summary_of(*all[place], question.view, rates); });
 }

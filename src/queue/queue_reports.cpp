@@ -39,7 +39,8 @@ replay::Held<Status> Queue::status() {
     if (const auto held = oldest_held.find(id); held != oldest_held.end()) row.add({.oldest = held->second});
     lane->backlog.jobs().save(changes_);
   }
-  std::ranges::stable_sort(status.partitions, {}, &PartitionStatus::topic);
+  std::ranges::sort(status.partitions, {},
+                    [](const PartitionStatus& row) { return std::tie(row.topic, row.partition); });
   return {std::move(status), save()};
 }
 

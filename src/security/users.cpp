@@ -30,15 +30,18 @@ Shape Shape::of(const Verifier& verifier) {
 
 Bytes derived_salt(ByteView secret, std::string_view user, const Shape& shape) {
   Bytes salt;
-  while (salt.size() < shape.salt_size) salt += keyed(secret, fmt::format("salt{}", salt.size()), user, shape);
+  while (salt.size() < shape.salt_size)
+    salt += keyed(secret, fmt::format("salt{}", salt.size()), user, shape);
   salt.resize(shape.salt_size);
   if (shape.salt_letters.empty()) return salt;
-  for (char& byte : salt) byte = shape.salt_letters[static_cast<unsigned char>(byte) % shape.salt_letters.size()];
+  for (char& byte : salt)
+    byte = shape.salt_letters[static_cast<unsigned char>(byte) % shape.salt_letters.size()];
   return salt;
 }
 
 // Each shape draws a lot and the highest wins, so that a new shape changes few of the decoys.
-Verifier decoy(ByteView secret, std::string_view user, Mechanism mechanism, const std::vector<Shape>& shapes) {
+Verifier decoy(ByteView secret, std::string_view user, Mechanism mechanism,
+               const std::vector<Shape>& shapes) {
   Shape chosen{is_scram(mechanism) ? mechanism : Mechanism::kScramSha256};
   Bytes highest;
   for (const Shape& shape : shapes) {
@@ -62,7 +65,8 @@ void Users::count_shapes(const User& user, int change) {
     const Verifier* verifier = user.verifier_for(mechanism);
     if (verifier == nullptr) continue;
     const std::pair key{mechanism, Shape::of(*verifier)};
-    if ((shapes_[key] += change) == 0) shapes_.erase(key);
+    shapes_[key] += change;
+    if (shapes_[key] == 0) shapes_.erase(key);
   }
 }
 

@@ -58,7 +58,8 @@ auto& index_of(auto& partition) {
 // Adds a denial for each partition that was asked for.
 template <class Answer>
 void deny_each(const auto& asked, std::vector<Answer>& answers, ErrorCode code = kTopicDenied) {
-  for (const auto& partition : asked) index_of(answers.emplace_back(denied(Answer{}, code))) = index_of(partition);
+  for (const auto& partition : asked)
+    index_of(answers.emplace_back(denied(Answer{}, code))) = index_of(partition);
 }
 
 // Takes out of `asked` each item that `refusal_for` answers with an entry of the reply.
@@ -78,10 +79,11 @@ void append(std::vector<Entry>& entries, const std::vector<Entry>& more) {
   entries.insert(entries.end(), more.begin(), more.end());
 }
 
-// Lets through the items that are `granted`, and adds what `deny` makes of each other to the reply's `entries`.
+// Lets through the items that are `granted`, and adds what `deny` makes of each other to the reply's
+// `entries`.
 template <class Request, class Asked, class Response, class Entry, class Granted, class Deny>
-Verdict<Request> partly(std::vector<Asked>& asked, std::vector<Entry> Response::* entries, const Granted& granted,
-                        const Deny& deny) {
+Verdict<Request> partly(std::vector<Asked>& asked, std::vector<Entry> Response::* entries,
+                        const Granted& granted, const Deny& deny) {
   std::vector<Entry> refusals = strike<Entry>(asked, [&](const Asked& item) -> std::optional<Entry> {
     if (granted(item)) return std::nullopt;
     Entry entry;
@@ -89,12 +91,14 @@ Verdict<Request> partly(std::vector<Asked>& asked, std::vector<Entry> Response::
     return entry;
   });
   if (refusals.empty()) return {};
-  return {.amend = [entries, refusals = std::move(refusals)](Response& response) { append(response.*entries, refusals); }};
+  return {.amend = [entries, refusals = std::move(refusals)](Response& response) {
+    append(response.*entries, refusals);
+  }};
 }
 
 // The same verdict, on a request of which nothing is left for the handler.
 template <class Request>
-Verdict<Request> unhandled(Verdict<Request> verdict) {
+Verdict<Request> unhandled(const Verdict<Request>& verdict) {
   typename Request::Response refusal;
   if (verdict.amend) verdict.amend(refusal);
   return {std::move(refusal)};
@@ -104,8 +108,10 @@ inline bool grants_creation(Call& call, std::string_view topic) {
   return call.access().allows(kCreate, acl::kCluster) || call.access().grants(kCreate, acl::topic(topic));
 }
 
-// For a topic that a message gives by id in some versions. An id that is nobody's passes, to be refused as such.
-inline bool grants_topic(Call& call, acl::Operation operation, bool by_id, std::string_view name, const TopicId& id) {
+// For a topic that a message gives by id in some versions. An id that is nobody's passes, to be refused as
+// such.
+inline bool grants_topic(Call& call, acl::Operation operation, bool by_id, std::string_view name,
+                         const TopicId& id) {
   if (!by_id) return call.access().grants(operation, acl::topic(name));
   const partition::TopicPtr topic = call.services.topics.find(id);
   return !topic || call.access().grants(operation, acl::topic(topic->name));
@@ -115,7 +121,8 @@ inline bool grants_topic(Call& call, acl::Operation operation, bool by_id, std::
 inline void narrow(Call& call, std::int32_t& operations, acl::Resource resource) {
   if (operations == protocol::kOperationsOmitted) return;
   const acl::Operations allowed = call.access().operations(resource);
-  operations = resource.type != acl::ResourceType::kCluster || allowed.has(kDescribe) ? allowed.bits & operations : 0;
+  operations =
+      resource.type != acl::ResourceType::kCluster || allowed.has(kDescribe) ? allowed.bits & operations : 0;
 }
 
 }  // namespace daftar::broker::access

@@ -31,7 +31,7 @@ void Backlog::place(Job& job, Timestamp now) {
   const bool due = job.due <= now;
   jobs_.set_alarm(job, due ? expiry : std::min(job.due, expiry));
   // A delay does not block its key, but a retry does.
-  const bool has_turn = !config_.key_order || (!due && job.attempts == 0) || keys_.enter(job);
+  const bool has_turn = !config_.key_order || (!due && job.attempts == 0 && !job.resting) || keys_.enter(job);
   jobs_.move(job, !due ? State::kWaiting : has_turn ? State::kReady : State::kBlocked);
 }
 
@@ -138,13 +138,17 @@ void Backlog::fail(Job& job, Timestamp now) {
   // The clock is read in whole milliseconds, so one more keeps a backoff from ending early.
   const Millis wait = backoff_after(job.attempts, config_);
   job.due = now + wait.count() + (wait > Millis{0} ? 1 : 0);
+  job.resting = false;
   jobs_.touch(job);
   place(job, now);
 }
 
 void Backlog::give_back(Job& job, Timestamp now, Millis wait) {
   --job.attempts;
-  if (wait > Millis{0}) job.due = now + wait.count();
+  if (wait > Millis{0}) {
+    job.resting = job.resting || job.due == 0;
+    job.due = now + wait.count();
+  }
   place(job, now);
 }
 

@@ -36,6 +36,7 @@ struct Job {
   State state = State::kWaiting;
   bool ends_batch : 1 = false;
   bool redriven : 1 = false;  // Its record is a dead letter.
+  bool resting : 1 = false;   // It has a due time only because it could not be read. That is no delay.
 
   bool doomed() const { return state > State::kHeld; }
 };

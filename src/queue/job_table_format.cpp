@@ -14,8 +14,10 @@ constexpr std::uint8_t kHasKey = 0x20;
 constexpr std::uint8_t kEndsBatch = 0x40;
 constexpr std::uint8_t kHasLetter = 0x80;
 
+bool has_due(const Job& job) { return job.due != 0 && !job.resting; }
+
 std::uint8_t flags_of(const Job& job) {
-  return static_cast<std::uint8_t>((job.doomed() ? raw(job.state) : 0) | (job.due != 0 ? kHasDue : 0) |
+  return static_cast<std::uint8_t>((job.doomed() ? raw(job.state) : 0) | (has_due(job) ? kHasDue : 0) |
                                    (job.ttl_ms != Job::kNoTtl ? kHasTtl : 0) | (job.key != 0 ? kHasKey : 0) |
                                    (job.ends_batch ? kEndsBatch : 0) | (job.redriven ? kHasLetter : 0));
 }
@@ -34,7 +36,7 @@ Bytes JobTable::encode(const Block& block) const {
     out.varint(job.state == State::kHeld ? job.attempts - 1 : job.attempts);
     out.varint(job.size);
     out.varint(job.born - std::exchange(previous, job.born));
-    if (job.due != 0) out.varint(job.due - job.born);
+    if (has_due(job)) out.varint(job.due - job.born);
     if (job.ttl_ms != Job::kNoTtl) out.varint(job.ttl_ms);
     if (job.key != 0) out.write(job.key);
     if (!job.redriven) continue;

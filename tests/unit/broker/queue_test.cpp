@@ -276,6 +276,22 @@ TEST_F(KeyOrder, CanBeTurnedOffAndOnWhileJobsAreOut) {
   EXPECT_THAT(ann.take(), ElementsAre("2"));
 }
 
+class QueueOnAFailingDisk : public WithQueue {};
+
+TEST_F(QueueOnAFailingDisk, AJobThatCouldNotBeReadKeepsItsKeyAcrossACrash) {
+  configure({{"daftar.key.order", "true"}});
+  send({{"other", "x"}, {"first", "k"}, {"second", "k"}});
+  TestWorker& ann = worker();
+  ASSERT_THAT(ann.take(1), ElementsAre("other"));
+  pass(28s);  // By when the records are only in their file, and that is closed.
+  broker.disk.set_out_of_descriptors(true);
+  ASSERT_THAT(ann.take(), IsEmpty());
+  ann.ack("other");
+  broker.disk.set_out_of_descriptors(false);
+  crash();
+  EXPECT_THAT(worker().take(), ElementsAre("first"));
+}
+
 class QueueRetention : public WithQueue {
  protected:
   QueueRetention() {

@@ -62,7 +62,8 @@ class TopicWriter {
       const bool too_new =
           appended.error().code == ErrorCode::kKafkaStorageError && call_.version < kStorageErrorFrom;
       answer.error = too_new ? ErrorCode::kNotLeaderOrFollower : appended.error().code;
-      if (!faults.empty()) log_refusal(data.index, appended.error());
+      if (!faults.empty() || answer.error == ErrorCode::kPolicyViolation)
+        log_refusal(data.index, appended.error());
       answer.error_message = std::move(appended.error().message);
       for (auto& fault : faults) answer.record_errors.push_back({fault.index, std::move(fault.message)});
     }

@@ -54,6 +54,12 @@ Result<> Catalog::alter_group(std::string_view name, const config::Alteration& a
                         .and_then([&](const Properties& overrides) {
                           return config::check_group_overrides(*broker_config(), overrides);
                         });
+    const bool adds = outcome.before.empty() && outcome.after && !outcome.after->empty();
+    if (adds && std::ssize(state.groups()) >= broker_config()->max_groups) {
+      outcome.after = refuse(ErrorCode::kPolicyViolation,
+                             "{} groups have settings, which is all that daftar.max.groups allows",
+                             state.groups().size());
+    }
     return store_if_changed<GroupOverrides>(name, std::move(outcome), mode);
   };
   const auto then = [&](const State&, const Outcome& outcome) {

@@ -128,10 +128,7 @@ Result<> claim_idle_share_group(GroupTable& table, std::string_view id, bool cre
                                 const config::BrokerConfig& config, Turn& turn) {
   if (id.empty()) return refuse(ErrorCode::kInvalidGroupId, "The group id is empty.");
   const Group* const group = table.find(id);
-  if (!group && create) {
-    table.create(id, Kind::kShare, config, turn);
-    return {};
-  }
+  if (!group && create) return table.create(id, Kind::kShare, config, turn);
   if (!group || !group->share) return tl::unexpected{no_such_group(id, Kind::kShare, group)};
   if (group->share->empty()) return {};
   return refuse(ErrorCode::kNonEmptyGroup, "Group {:.200} has members. Stop them first.", id);

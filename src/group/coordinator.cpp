@@ -95,7 +95,7 @@ Coordinator::Coordinator(Environment environment, ConfigSource config, const par
   invariant(!logs.empty(), "the offsets topic has a partition");
   // Replay may throw, so no shard sets a timer until all of them are through it.
   for (auto& log : logs)
-    shards_.push_back(std::make_unique<Shard>(environment, config_, has_room_, std::move(log)));
+    shards_.push_back(std::make_unique<Shard>(environment, config_, has_room_, group_count_, std::move(log)));
 
   const auto settings = config_();
   for (const auto& shard : shards_) {
@@ -130,7 +130,10 @@ void Coordinator::join(const Caller& caller, const protocol::JoinGroupRequest& r
   shard_for(request.group_id).tell([&](GroupTable& table, Turn& turn) {
     const ErrorCode error = table.stopped() ? ErrorCode::kNotCoordinator : check(request, *config);
     if (error != ErrorCode::kNone) return join.refuse(error, request.member_id, turn);
-    if (request.member_id.empty()) table.create(request.group_id, *config, turn);
+    if (request.member_id.empty()) {
+      const Result<> created = table.create(request.group_id, *config, turn);
+      if (!created) return join.refuse(created.error().code, "", turn);
+    }
     if (!table.with_group(request.group_id, [&](Group& group) { join_classic(group, join, turn); })) {
       join.refuse(ErrorCode::kUnknownMemberId, request.member_id, turn);
     }

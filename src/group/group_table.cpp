@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daftar/base/log_limit.h"
 #include "removal.h"
 
 namespace daftar::group {
@@ -26,6 +27,7 @@ void GroupTable::put(const GroupRecord& record) {
     deadlines_.clear(record.group);
     committed_bytes_ -= found->second->offsets.stored_bytes();
     groups_.erase(found);
+    --count_;
   }
 }
 
@@ -52,13 +54,28 @@ const Group* GroupTable::find(std::string_view id) const {
   return found == groups_.end() ? nullptr : found->second.get();
 }
 
-void GroupTable::create(std::string_view id, const config::BrokerConfig& config, Turn& turn) {
-  if (groups_.contains(id)) return;
-  if (groups_.empty()) schedule_sweep(config, turn);
-  turn.records.emplace_back(GroupRecord{entry(id).id(), GroupSnapshot{.state_changed_at = turn.wall}});
+// Most replies can carry only the error's code, so the log says why.
+Result<> GroupTable::check_room(std::string_view id, const config::BrokerConfig& config, Turn& turn) const {
+  if (count_ < config.max_groups || groups_.contains(id)) return {};
+  auto refusal =
+      refuse(ErrorCode::kPolicyViolation,
+             "Group {:.200} is refused: there are {} groups, which is all that daftar.max.groups allows", id,
+             count_.load());
+  static logging::Limit limit;
+  if (limit.admits(turn.now)) turn.notes.push_back(refusal.value().message);
+  return refusal;
 }
 
-void GroupTable::create(std::string_view id, Kind kind, const config::BrokerConfig& config, Turn& turn) {
+Result<> GroupTable::create(std::string_view id, const config::BrokerConfig& config, Turn& turn) {
+  if (groups_.contains(id)) return {};
+  if (Result<> room = check_room(id, config, turn); !room) return room;
+  if (groups_.empty()) schedule_sweep(config, turn);
+  turn.records.emplace_back(GroupRecord{entry(id).id(), GroupSnapshot{.state_changed_at = turn.wall}});
+  return {};
+}
+
+Result<> GroupTable::create(std::string_view id, Kind kind, const config::BrokerConfig& config, Turn& turn) {
+  if (Result<> room = check_room(id, config, turn); !room) return room;
   if (groups_.empty()) schedule_sweep(config, turn);
   Group& group = entry(id);
   const GroupSnapshot blank{.state_changed_at = turn.wall};
@@ -66,6 +83,7 @@ void GroupTable::create(std::string_view id, Kind kind, const config::BrokerConf
   group.classic.resume(blank, config, turn);
   turn.records.emplace_back(GroupRecord{group.id(), blank});
   members(id, kind).found(turn);
+  return {};
 }
 
 Instant GroupTable::next_deadline() const {
@@ -96,6 +114,7 @@ Group& GroupTable::entry(std::string_view id) {
   auto found = groups_.find(id);
   if (found == groups_.end()) {
     found = groups_.emplace(id, nullptr).first;
+    ++count_;
     found->second = std::make_unique<Group>(found->first);
   }
   return *found->second;

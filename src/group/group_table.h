@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
 #include <ranges>
 #include <string>
 
+#include "daftar/base/result.h"
 #include "daftar/config/values.h"
 #include "deadlines.h"
 #include "group.h"
@@ -21,6 +23,9 @@ namespace daftar::group {
 // ever holds offsets. So whether it exists does not depend on what compaction has left of its other records.
 class GroupTable {
  public:
+  // `count` is of the groups in all shards.
+  explicit GroupTable(std::atomic<std::int64_t>& count) : count_(count) {}
+
   using Record = group::Record;
   static replay::Entry encode(const Record& record) { return group::encode(record); }
   static std::optional<Record> decode(ByteView key, std::optional<ByteView> value) {
@@ -45,11 +50,11 @@ class GroupTable {
   // Of all offsets, committed and staged.
   std::size_t offset_bytes() const { return committed_bytes_ + staged_.stored_bytes(); }
 
-  // Does nothing if the group exists.
-  void create(std::string_view id, const config::BrokerConfig& config, Turn& turn);
+  // Does nothing if the group exists. Both refuse a group past daftar.max.groups.
+  Result<> create(std::string_view id, const config::BrokerConfig& config, Turn& turn);
   // Makes a KIP-848 or share group of an id that is free, or a KIP-848 group of one that is classic and
   // empty.
-  void create(std::string_view id, Kind kind, const config::BrokerConfig& config, Turn& turn);
+  Result<> create(std::string_view id, Kind kind, const config::BrokerConfig& config, Turn& turn);
 
   // Calls `change(Group&)` if the group exists, and keeps track of the deadlines that it leaves.
   template <class Change>
@@ -73,6 +78,7 @@ class GroupTable {
   bool stopped() const { return stopped_; }
 
  private:
+  Result<> check_room(std::string_view id, const config::BrokerConfig& config, Turn& turn) const;
   Group& entry(std::string_view id);
   ConsumerGroup& members(std::string_view id, Kind kind);
   void put(const OffsetRecord& record);
@@ -94,6 +100,7 @@ class GroupTable {
   }
   void schedule_sweep(const config::BrokerConfig& config, const Turn& turn);
 
+  std::atomic<std::int64_t>& count_;
   std::map<std::string, std::unique_ptr<Group>, std::less<>> groups_;
   StagedOffsets staged_;  // Only for groups that exist.
   std::size_t committed_bytes_ = 0;

@@ -30,7 +30,7 @@ Result<> enrol(GroupTable& table, Beat& beat, Turn& turn) {
     }
     // The only refusal that a group's first member can meet.
     if (!beat.pattern) return beat.pattern;
-    table.create(id, beat.rules.kind, beat.config, turn);
+    if (Result<> created = table.create(id, beat.rules.kind, beat.config, turn); !created) return created;
   }
   return with_members<void>(table, beat, [&](Group& whole, ConsumerGroup& members) {
     Result<> enrolled = members.enrol(beat, turn);

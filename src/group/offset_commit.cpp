@@ -113,7 +113,10 @@ ErrorCode admit(GroupTable& table, const Request& request, const Offers& offers,
   }
 
   const Claim claim{request.member_id, request.group_instance_id, request.generation_id_or_member_epoch};
-  if (claim.generation < 0) table.create(request.group_id, commit.config, turn);
+  if (claim.generation < 0) {
+    if (const Result<> created = table.create(request.group_id, commit.config, turn); !created)
+      return created.error().code;
+  }
   if (commit.overrules_members) return ErrorCode::kNone;
   ErrorCode error = ErrorCode::kGroupIdNotFound;
   table.with_group(request.group_id, [&](Group& group) {

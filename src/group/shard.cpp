@@ -5,12 +5,13 @@
 namespace daftar::group {
 
 Shard::Shard(const Environment& environment, const Coordinator::ConfigSource& config,
-             const Coordinator::HasRoom& has_room, std::unique_ptr<replay::StateLog> log)
+             const Coordinator::HasRoom& has_room, std::atomic<std::int64_t>& group_count,
+             std::unique_ptr<replay::StateLog> log)
     : clock_(environment.clock),
       timers_(environment.timers),
       config_(config),
       has_room_(has_room),
-      runtime_(GroupTable{}, std::move(log)) {}
+      runtime_(GroupTable{group_count}, std::move(log)) {}
 
 void Shard::finish(const Turn& turn, Ticket ticket) {
   for (const auto& answer : turn.answers) answer(ticket);

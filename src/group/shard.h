@@ -19,7 +19,8 @@ class Shard {
  public:
   // `config` and `has_room` must outlive the shard, and are never called under its lock.
   Shard(const Environment& environment, const Coordinator::ConfigSource& config,
-        const Coordinator::HasRoom& has_room, std::unique_ptr<replay::StateLog> log);
+        const Coordinator::HasRoom& has_room, std::atomic<std::int64_t>& group_count,
+        std::unique_ptr<replay::StateLog> log);
 
   // `decide(GroupTable&, Turn&)` returns the reply.
   template <class Decide>

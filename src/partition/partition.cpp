@@ -45,6 +45,9 @@ Result<Appended> Partition::append(record::Batch batch, const config::TopicConfi
   if (!original) return refusal_of(original);
   if (*original)
     return Appended{(*original)->base_offset, (*original)->max_timestamp, state->committed_start};
+  const auto most = static_cast<std::size_t>(config.max_producers);
+  if (const Result<> room = producers_of(*state).make_room(batch.header.producer, most, now); !room)
+    return refusal_of(room);
   if (admission.not_now) {
     producers_of(*state).hold_place(batch.header, now);
     return tl::unexpected{*admission.not_now};

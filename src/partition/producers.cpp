@@ -1,6 +1,7 @@
 #include "daftar/partition/producers.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 
 namespace daftar::partition {
@@ -60,6 +61,23 @@ Result<std::optional<Producer::Stored>> Producers::check(const BatchHeader& head
                   raw(header.producer));
   }
   return std::nullopt;
+}
+
+Result<> Producers::make_room(ProducerId producer, std::size_t most, Timestamp now) {
+  constexpr Timestamp kIdleMs = 900'000;  // Well past the five minutes for which clients retry a batch.
+  constexpr Timestamp kBetweenThinningsMs = 1000;
+  const auto full = [&] { return producers_.size() + held_places_.size() >= most; };
+  if (raw(producer) < 0 || !full() || producers_.contains(producer) || held_places_.contains(producer))
+    return {};
+  if (std::abs(now - thinned_at_) >= kBetweenThinningsMs) {
+    thinned_at_ = now;
+    forget_idle_since(now - kIdleMs);
+  }
+  if (!full()) return {};
+  return refuse(
+      ErrorCode::kPolicyViolation,
+      "the partition has {} recent producers, which is all that daftar.max.producers.per.partition allows",
+      most);
 }
 
 void Producers::hold_place(const BatchHeader& header, Timestamp now) {

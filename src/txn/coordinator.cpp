@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daftar/base/log.h"
+#include "daftar/base/log_limit.h"
 #include "daftar/group/java_string.h"
 
 namespace daftar::txn {
@@ -13,6 +14,7 @@ Coordinator::Coordinator(const Environment& environment, storage::Journal& journ
                          std::vector<std::unique_ptr<replay::StateLog>> logs)
     : environment_(environment), journal_(journal), outside_(std::move(outside)) {
   for (auto& log : logs) shards_.push_back(std::make_unique<Shard>(Table{}, std::move(log)));
+  each([this](const std::string&, const Transaction&) { ++id_count_; });
   schedule(timeouts_);
   schedule(expiry_);
 }
@@ -25,6 +27,10 @@ Held<Answer> Coordinator::enact(Shard& shard, const std::function<Verdict(const 
   std::optional<storage::Journal::Together> together;
   return shard.write([&](const Table& table) {
     Verdict verdict = decide(table);
+    for (const Record& record : verdict.records) {
+      const bool known = table.find(record.id) != nullptr;
+      if (known != record.value.has_value()) id_count_ += known ? -1 : 1;
+    }
     if (!verdict.endings.empty()) together.emplace(journal_);
     for (const Ending& ending : verdict.endings) {
       for (const TopicPartition& partition : ending.partitions)
@@ -34,11 +40,25 @@ Held<Answer> Coordinator::enact(Shard& shard, const std::function<Verdict(const 
   });
 }
 
+bool Coordinator::has_room_for(std::string_view id, std::int32_t most) const {
+  if (id_count_ < most || describe(id).reply) return true;
+  static logging::Limit limit;
+  if (limit.admits(environment_.clock.now())) {
+    logging::warn(
+        "the transactional id {:.200} is refused: there are {}, which is all that "
+        "daftar.max.transactional.ids allows",
+        id, id_count_.load());
+  }
+  return false;
+}
+
 Held<Answer> Coordinator::init(const Claim& claim, std::int32_t timeout_ms) {
   if (claim.id.empty()) return {{ErrorCode::kInvalidRequest}};
   if (timeout_ms <= 0 || Millis{timeout_ms} > outside_.config()->transaction_max_timeout) {
     return {{ErrorCode::kInvalidTransactionTimeout}};
   }
+  if (!has_room_for(claim.id, outside_.config()->max_transactional_ids))
+    return {{ErrorCode::kPolicyViolation}};
   const auto held = enact(shard_for(claim.id), [&](const Table& table) {
     return table.init(claim, timeout_ms, environment_.clock.wall(), outside_.new_producer_id);
   });

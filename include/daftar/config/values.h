@@ -43,7 +43,8 @@ struct TopicConfig {
   std::int64_t max_compaction_lag_ms{};
   double min_cleanable_dirty_ratio{};
   Durability durability{};
-  bool takes_dead_letters{};  // errors.deadletterqueue.group.enable
+  std::int32_t max_producers{};  // daftar.max.producers.per.partition, which only the broker sets.
+  bool takes_dead_letters{};     // errors.deadletterqueue.group.enable
   bool operator==(const TopicConfig&) const = default;
 };
 
@@ -140,6 +141,9 @@ struct BrokerConfig {
   std::int64_t journal_max_bytes{};             // daftar.journal.max.bytes
   std::int32_t event_loops{};                   // num.network.threads; 0 means one for each core allowed.
   std::int32_t max_partitions{};                // daftar.max.partitions
+  std::int32_t max_groups{};                    // daftar.max.groups
+  std::int32_t max_transactional_ids{};         // daftar.max.transactional.ids
+  std::int64_t memory_bytes{};                  // daftar.memory.bytes; negative means by the machine.
   std::int64_t max_decompressed_batch_bytes{};  // daftar.max.decompressed.batch.bytes
   logging::Level log_level{};                   // daftar.log.level
   logging::Format log_format{};                 // daftar.log.format

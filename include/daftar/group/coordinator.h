@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -118,6 +119,7 @@ class Coordinator {
   HasRoom has_room_;
   GroupConfigSource group_config_;
   const partition::Topics& topics_;
+  std::atomic<std::int64_t> group_count_ = 0;
   std::vector<std::unique_ptr<Shard>> shards_;
 };
 

@@ -40,6 +40,9 @@ class Producers final : public storage::Derived {
   // Whether a batch may be appended. If it is there already, says where.
   Result<std::optional<Producer::Stored>> check(const record::BatchHeader& header, FirstSequence first) const;
 
+  // Refuses a producer that would be one more than `most`, unless forgetting the idle makes room.
+  Result<> make_room(ProducerId producer, std::size_t most, Timestamp now);
+
   // After a batch passed the check and yet was refused for now: its producer's later ones must not overtake
   // it.
   void hold_place(const record::BatchHeader& header, Timestamp now);
@@ -64,6 +67,7 @@ class Producers final : public storage::Derived {
   std::unordered_map<ProducerId, Producer> producers_;
   std::unordered_map<ProducerId, HeldPlace> held_places_;
   TransactionIndex transactions_;
+  Timestamp thinned_at_ = 0;
 };
 
 }  // namespace daftar::partition

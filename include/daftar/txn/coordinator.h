@@ -68,6 +68,7 @@ class Coordinator {
 
   Shard& shard_for(std::string_view id) const;
   replay::Held<Answer> enact(Shard& shard, const std::function<Verdict(const Table&)>& decide);
+  bool has_room_for(std::string_view id, std::int32_t most) const;
   void schedule(Chore& chore);
   bool abort_overdue();
   bool forget_idle();
@@ -76,6 +77,7 @@ class Coordinator {
   storage::Journal& journal_;
   Outside outside_;
   std::vector<std::unique_ptr<Shard>> shards_;
+  std::atomic<std::int64_t> id_count_ = 0;
   Chore timeouts_{&config::BrokerConfig::transaction_abort_check_interval, &Coordinator::abort_overdue};
   Chore expiry_{&config::BrokerConfig::transactional_id_check_interval, &Coordinator::forget_idle};
 };

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "daftar/base/memory_budget.h"
 #include "slab_pool.h"
 
 namespace daftar {
@@ -24,6 +25,8 @@ void Buffer::release_spares() {
   pool().release_empty_slabs();
   malloc_trim(0);
 }
+
+void limit_spare_buffers(std::size_t bytes) { pool().limit_empty_slabs(bytes); }
 
 std::size_t Frame::size() const {
   std::size_t total = bytes.size();

@@ -9,8 +9,8 @@
 
 #include "daftar/base/buffer.h"
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>  // Its macros do nothing without the sanitizer.
 #else
 #define ASAN_POISON_MEMORY_REGION(memory, size)
 #define ASAN_UNPOISON_MEMORY_REGION(memory, size)
@@ -21,7 +21,6 @@ namespace {
 
 constexpr std::size_t kHugePage = 2 * kMiB;
 constexpr std::size_t kMostPieces = 32;
-constexpr std::size_t kMostEmptyBytes = 48 * kMiB;
 
 char* map(std::size_t size) {
   const std::size_t slack = size >= kHugePage ? kHugePage : 0;
@@ -89,12 +88,17 @@ void SlabPool::give_back(const Piece& piece) {
     if (slab.free.size() * slab.piece_size < slab.size) return;
     empty_bytes_ += slab.size;
     empty_.splice(empty_.begin(), slabs, piece.slab);
-    while (empty_bytes_ > kMostEmptyBytes) {
+    while (empty_bytes_ > most_empty_bytes_) {
       empty_bytes_ -= empty_.back().size;
       surplus.splice(surplus.end(), empty_, std::prev(empty_.end()));
     }
   }
   unmap(surplus);
+}
+
+void SlabPool::limit_empty_slabs(std::size_t bytes) {
+  const std::scoped_lock lock{mutex_};
+  most_empty_bytes_ = std::min(most_empty_bytes_, bytes);
 }
 
 void SlabPool::release_empty_slabs() {

@@ -31,6 +31,7 @@ class SlabPool {
   Piece take(std::size_t piece_size);
   void give_back(const Piece& piece);
   void release_empty_slabs();
+  void limit_empty_slabs(std::size_t bytes);
 
  private:
   using Slabs = std::list<Slab>;
@@ -42,6 +43,7 @@ class SlabPool {
   Slabs full_;
   Slabs empty_;  // The latest first.
   std::size_t empty_bytes_ = 0;
+  std::size_t most_empty_bytes_ = std::size_t{48} << 20U;
 };
 
 }  // namespace daftar

@@ -50,7 +50,9 @@ std::string absolute_directory(const std::string& path) {
   return (std::filesystem::absolute(path) / "").lexically_normal().parent_path();
 }
 
-storage::StoreLimits with_journal_limit(storage::StoreLimits limits, const config::BrokerConfig& config) {
+storage::StoreLimits within_settings(storage::StoreLimits limits, const config::BrokerConfig& config,
+                                     std::size_t memory_bytes) {
+  limits.tail_bytes = std::min(limits.tail_bytes, MemoryBudget::tails_of(memory_bytes));
   limits.journal_bytes = static_cast<std::uint64_t>(config.journal_max_bytes);
   return limits;
 }
@@ -59,8 +61,10 @@ storage::StoreLimits with_journal_limit(storage::StoreLimits limits, const confi
 
 struct Broker::Parts {
   Parts(const config::ServerConfig& config, const Environment& environment, storage::FileSystem& file_system,
-        const storage::StoreLimits& limits)
-      : store(environment, storage::unless_unfinished(file_system), with_journal_limit(limits, config.broker),
+        const storage::StoreLimits& limits, std::size_t memory_bytes)
+      : memory(memory_bytes),
+        store(environment, storage::unless_unfinished(file_system),
+              within_settings(limits, config.broker, memory_bytes),
               partition::PartitionManager::make_derived),
         starting(std::in_place, store.journal()),
         partitions(store, config.broker.node_id, [this](const std::string& name) { topic_grew(name); }),
@@ -86,8 +90,17 @@ struct Broker::Parts {
         queues({environment, store, partitions, catalog, [this] { return security.acls_enabled(); },
                 [this](const auto&... flow) { return security.check_dead_letters(flow...); }},
                log_in(queue_topic, environment.clock), config.routes),
-        services{environment, store,        partitions, catalog, security,
-                 groups,      transactions, queues,     lag,     absolute_directory(config.data_dir)},
+        services{environment,
+                 store,
+                 partitions,
+                 catalog,
+                 security,
+                 groups,
+                 transactions,
+                 queues,
+                 lag,
+                 memory,
+                 absolute_directory(config.data_dir)},
         sweeper(services, {catalog_topic, queue_topic}) {
     follow_disk_limit(services);
     starting.reset();
@@ -101,6 +114,7 @@ struct Broker::Parts {
       });
   }
 
+  MemoryBudget memory;
   storage::Store store;
   std::optional<storage::Journal::Together> starting;  // All that starting changes is one round.
   partition::PartitionManager partitions;
@@ -117,8 +131,8 @@ struct Broker::Parts {
 };
 
 Broker::Broker(const config::ServerConfig& config, const Environment& environment,
-               storage::FileSystem& file_system, storage::StoreLimits limits)
-    : parts_(std::make_unique<Parts>(config, environment, file_system, limits)) {}
+               storage::FileSystem& file_system, storage::StoreLimits limits, std::size_t memory_bytes)
+    : parts_(std::make_unique<Parts>(config, environment, file_system, limits, memory_bytes)) {}
 
 Broker::~Broker() = default;
 

@@ -19,11 +19,18 @@ constexpr Millis kLongestThrottleStep{1000};
 
 }  // namespace
 
+std::size_t memory_of(const Frame& reply) {
+  std::size_t total = reply.bytes.capacity();
+  for (const Frame::Splice& splice : reply.splices) total += splice.slice.owner.capacity();
+  return total;
+}
+
 Conversation::Conversation(Services& services, Peer peer, Transport& transport)
     : services_(services),
       peer_(std::move(peer)),
       transport_(transport),
-      throttle_(services.security, services.environment.clock) {
+      throttle_(services.security, services.environment.clock),
+      room_for_jobs_(services.memory.replies) {
   const bool certified = peer_.mechanisms.empty() && !peer_.certified_user.empty();
   peer_.access = std::make_shared<security::Access>(
       services.security, security::Caller{certified ? peer_.certified_user : acl::kAnonymous, peer_.address});
@@ -70,6 +77,16 @@ bool Conversation::may_start(bool overlaps) {
   return false;
 }
 
+// A share fetch waits its turn for memory, but holds none while it waits for jobs.
+bool Conversation::has_room_for_jobs() {
+  if (!room_for_jobs_.take(MemoryBudget::kLeastFetch)) {
+    room_for_jobs_.await(MemoryBudget::kLeastFetch, *peer_.loop, on_loop([](Conversation&) {}));
+    return false;
+  }
+  room_for_jobs_.set(0);
+  return true;
+}
+
 // After version 0 of the handshake there is no way to send an error, so a failure is only a hang-up.
 bool Conversation::offer_token(ByteView token) {
   if (!may_start(false)) return false;
@@ -90,6 +107,7 @@ bool Conversation::offer(ByteView request) {
   const protocol::RequestHeader header = protocol::read_request_header(in);
   const bool overlaps = header.key == protocol::ApiKey::kProduce;
   if (!may_start(overlaps) || is_throttled(header.key, header.client_id)) return false;
+  if (header.key == protocol::ApiKey::kShareFetch && !has_room_for_jobs()) return false;
   if (login != nullptr) login->admit(header.key);
   pending_.push_back({.overlaps = overlaps, .metered = meters::Request{raw(header.key)}});
   Call call{services_, peer_, header.version, header.client_id};
@@ -105,10 +123,17 @@ void Conversation::answer(Frame reply, Ticket ticket) {
 }
 
 std::function<void(Frame, Ticket)> Conversation::answer_later() {
-  return [weak = weak_from_this(), loop = peer_.loop](Frame reply, Ticket ticket) {
-    loop->post([weak, reply = std::move(reply), ticket]() mutable {
+  return [weak = weak_from_this(), loop = peer_.loop, &replies = services_.memory.replies](Frame reply,
+                                                                                           Ticket ticket) {
+    std::shared_ptr<MemoryLease> memory;
+    if (const std::size_t bytes = memory_of(reply); bytes > MemoryBudget::kSmallReply) {
+      memory = std::make_shared<MemoryLease>(replies);
+      memory->set(bytes);
+    }
+    loop->post([weak, memory = std::move(memory), reply = std::move(reply), ticket]() mutable {
       const auto self = weak.lock();
       if (!self) return;
+      self->pending_.back().memory = std::move(memory);
       // Its user may have been removed while the request waited.
       self->revoked_ = self->peer_.login && self->peer_.login->is_revoked();
       if (!self->revoked_) self->answer(std::move(reply), ticket);

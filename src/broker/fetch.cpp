@@ -17,7 +17,8 @@ using protocol::FetchResponse;
 // It runs on the connection's loop, except that a read which waits for the disk is finished on a worker.
 class Fetcher : public std::enable_shared_from_this<Fetcher> {
  public:
-  Fetcher(Services& services, const Peer& peer) : services_(services), loop_(*peer.loop), access_(peer.access) {}
+  Fetcher(Services& services, const Peer& peer)
+      : services_(services), loop_(*peer.loop), access_(peer.access) {}
 
   void start(const FetchRequest& request, std::int16_t version, Reply<FetchResponse> reply) {
     const bool by_id = version >= FetchRequest::kTopicIdsFrom;
@@ -78,9 +79,33 @@ class Fetcher : public std::enable_shared_from_this<Fetcher> {
     return ErrorCode::kNone;
   }
 
+  std::size_t memory_wanted() const {
+    std::size_t asked = 0;
+    for (const std::size_t place : set_->candidates())
+      asked += static_cast<std::size_t>(std::max((*set_)[place].asked.partition_max_bytes, 0));
+    return std::clamp(std::min(asked, terms_.max_bytes), MemoryBudget::kLeastFetch,
+                      services_.memory.fetch_portion());
+  }
+
+  // With no memory to be had, it still looks whether all that there is makes a small reply.
+  FetchTerms affordable_terms() {
+    FetchTerms terms = terms_;
+    terms.at_least_one = funded_ = memory_.take(memory_wanted());
+    terms.max_bytes = std::min(terms.max_bytes, funded_ ? memory_.bytes() : MemoryBudget::kSmallReply);
+    return terms;
+  }
+
+  // The deadline does not end this wait, since a client that lost its place each time would never be served.
+  void await_memory() {
+    draft_.reset();
+    memory_.await(memory_wanted(), loop_, [weak = weak_from_this()] {
+      if (const auto self = weak.lock()) self->look();
+    });
+  }
+
   void look() {
     parked_ = false;
-    draft_.emplace(terms_);
+    draft_.emplace(affordable_terms());
     if (draft_->fill(*set_, storage::Wait::kNo)) return reply_or_park();
     services_.environment.workers.post([self = shared_from_this()] {
       self->draft_->fill(*self->set_, storage::Wait::kForDisk);
@@ -90,12 +115,14 @@ class Fetcher : public std::enable_shared_from_this<Fetcher> {
 
   void reply_or_park() {
     if (set_->review(services_.topics, *access_)) return look();
+    if (!funded_ && draft_->urgent()) return await_memory();
     available_ = draft_->bytes();
     const bool ready =
         draft_->urgent() || available_ >= min_bytes_ || services_.environment.clock.now() >= deadline_;
     if (!ready || in_session()) set_->watch();
     if (!ready) {
       draft_.reset();
+      memory_.set(0);
       parked_ = true;
       set_->await_news();
       return set_timer();
@@ -105,6 +132,7 @@ class Fetcher : public std::enable_shared_from_this<Fetcher> {
     draft_.reset();
     set_.reset();
     std::exchange(reply_, {})(std::move(response), {});
+    memory_.set(0);  // The conversation counts it now.
   }
 
   // Counts what has arrived without reading it, so that a large minimum costs one read and not one a batch.
@@ -154,6 +182,8 @@ class Fetcher : public std::enable_shared_from_this<Fetcher> {
   std::size_t available_ = 0;
   Instant deadline_{};
   std::optional<FetchReply> draft_;
+  MemoryLease memory_{services_.memory.replies};
+  bool funded_ = false;
   bool parked_ = false;
 };
 

@@ -26,8 +26,9 @@ std::optional<Result<partition::Fetched>> FetchReply::read(const FetchSet::Entry
   }
   const auto own_limit = static_cast<std::size_t>(std::max(entry.asked.partition_max_bytes, 0));
   const std::size_t left = terms_.max_bytes - std::min(terms_.max_bytes, bytes_);
-  return entry.partition->fetch(entry.asked.fetch_offset,
-                                {std::min(own_limit, left), bytes_ == 0, terms_.isolation}, wait);
+  return entry.partition->fetch(
+      entry.asked.fetch_offset,
+      {std::min(own_limit, left), terms_.at_least_one && bytes_ == 0, terms_.isolation}, wait);
 }
 
 bool FetchReply::fill(FetchSet& set, storage::Wait wait) {

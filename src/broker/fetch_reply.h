@@ -12,6 +12,7 @@ struct FetchTerms {
   partition::Isolation isolation{};
   std::size_t max_bytes = 0;
   bool incremental = false;  // The reply lists only partitions with something new to say.
+  bool at_least_one = true;  // The first batch comes whatever its size.
 };
 
 // One look at a fetch set's candidates: what a reply would say if it were sent now.

@@ -36,6 +36,8 @@ class TopicWriter {
       : call_(call), request_(request), by_id_(call.version >= ProduceRequest::kTopicIdsFrom) {
     topic_ = by_id_ ? call.services.topics.find(named.topic_id) : call.services.topics.find(named.name);
     if (topic_) rules_ = partition::produce_rules(topic_->config, now);
+    rules_.max_inflated_bytes = std::min(rules_.max_inflated_bytes, call.services.memory.largest);
+    rules_.inflating = &call.services.memory.inflating;
     rules_.allow_zstd = call.version >= kZstdFrom;
   }
 
@@ -98,12 +100,15 @@ class TopicWriter {
                                      std::vector<record::RecordFault>& faults) {
     const auto partition = target(data.index);
     if (!partition) return refusal_of(partition);
-    if (const auto batch = *rules_.inflated_bytes > kMostInflatedBytes ? unchecked(data) : std::nullopt) {
-      const Refusal later{ErrorCode::kRequestTimedOut, "the request's earlier batches inflate to too much"};
-      return (*partition)->append(*batch, topic_->config, rules_.now, call_.ticket, {.not_now = later});
-    }
+    const auto put_off = [&](const Refusal& why) {
+      return (*partition)
+          ->append(*unchecked(data), topic_->config, rules_.now, call_.ticket, {.not_now = why});
+    };
+    if (*rules_.inflated_bytes > kMostInflatedBytes && unchecked(data))
+      return put_off({ErrorCode::kRequestTimedOut, "the request's earlier batches inflate to too much"});
     const auto checked =
         record::check_produced(data.records ? data.records->bytes : ByteView{}, rules_, faults);
+    if (!checked && checked.error().code == ErrorCode::kRequestTimedOut) return put_off(checked.error());
     if (!checked) return refusal_of(checked);
     const record::Batch& batch = checked->batch;
     if (std::cmp_greater(batch.header.size(), topic_->config.segment_bytes)) {

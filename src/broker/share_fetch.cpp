@@ -125,9 +125,11 @@ Result<Visited> visit_to_fetch(Call& call, const ShareFetchRequest& request) {
   return visit(call, request, std::move(leaving));
 }
 
-queue::Appetite appetite_of(const ShareFetchRequest& request, const config::BrokerConfig& config) {
+queue::Appetite appetite_of(const ShareFetchRequest& request, const config::BrokerConfig& config,
+                            std::size_t affordable) {
   const auto bytes = [&](std::int32_t asked) {
-    return static_cast<std::size_t>(std::clamp<std::int64_t>(asked, 0, config.fetch_max_bytes));
+    return std::min(affordable,
+                    static_cast<std::size_t>(std::clamp<std::int64_t>(asked, 0, config.fetch_max_bytes)));
   };
   return {
       .max_records = request.max_records,
@@ -182,7 +184,8 @@ void handle(Call& call, const ShareFetchRequest& request, Reply<ShareFetchRespon
         });
   }
   const catalog::Catalog& catalog = call.services.catalog;
-  queue::Appetite appetite = appetite_of(request, *catalog.broker_config());
+  queue::Appetite appetite =
+      appetite_of(request, *catalog.broker_config(), call.services.memory.fetch_portion());
   appetite.may_read = call.peer.share_sessions->may_read(*request.group_id, *request.member_id);
   call.services.queues.take(
       *request.group_id, *request.member_id, std::move(appetite),

@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::int16_t kMemberIdRequiredFrom = 4;
 constexpr std::int16_t kSkipAssignmentFrom = 9;
+// Ids that are handed out and never used stay for a session timeout, and must not shut a small group.
+constexpr std::int32_t kLeastInvitations = 1000;
 
 // A newcomer cannot send heartbeats, and may have given up and joined again under another id.
 constexpr Millis kNewcomerTimeout = std::chrono::minutes{5};
@@ -40,6 +42,8 @@ void ClassicGroup::join(Join& join, Turn& turn) {
   } else if (id.empty() && known) {
     replace_static(*known, join, turn);
   } else if (id.empty() && !instance && join.caller.version >= kMemberIdRequiredFrom) {
+    if (std::ssize(invited_) >= std::max(join.config.group_max_size, kLeastInvitations))
+      return join.refuse(ErrorCode::kGroupMaxSizeReached, "", turn);
     invited_.set(join.fresh_id, turn.now + join.terms.session_timeout);
     join.refuse(ErrorCode::kMemberIdRequired, join.fresh_id, turn);
   } else if (id.empty() || (!instance && invited_.contains(id))) {

@@ -23,6 +23,7 @@ class Deadlines {
   void clear(std::string_view name) { set(name, kNever); }
 
   bool contains(std::string_view name) const { return by_name_.contains(name); }
+  std::size_t size() const { return by_name_.size(); }
   bool empty() const { return by_name_.empty(); }
   Instant next() const { return by_time_.empty() ? kNever : by_time_.begin()->first; }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -29,9 +30,8 @@ std::size_t FrameReader::front_size() const {
   const auto size = load_big_endian<std::int32_t>(prefix);
   if (size < 0) throw Malformed(fmt::format("a request announces a negative size, {}", size));
   if (std::cmp_greater(size, limit_.bytes)) {
-    throw Malformed(
-        fmt::format("a request announces {} bytes, over the limit of {} ({}){}", size,
-                    limit_.bytes, limit_.setting, hint_for({prefix, kPrefix})));
+    throw Malformed(fmt::format("a request announces {} bytes, over the limit of {} ({}){}", size,
+                                limit_.bytes, limit_.setting, hint_for({prefix, kPrefix})));
   }
   return kPrefix + static_cast<std::size_t>(size);
 }
@@ -54,7 +54,19 @@ void FrameReader::move_to(Buffer buffer) {
   buffer_ = std::move(buffer);
 }
 
-std::span<char> FrameReader::space() {
+std::size_t FrameReader::need() const {
+  const std::size_t frame = front_size();
+  const bool outgrown = held() >= kBlockSize || (frame > kBlockSize && capacity() > kBlockSize);
+  if (held() >= frame || !outgrown) return 0;
+  // As Buffer rounds it up.
+  return std::min(std::bit_ceil(frame + kPrefix), frame + kPrefix + 2 * kMiB);
+}
+
+void FrameReader::shrink() {
+  if (capacity() > std::max(kBlockSize, 2 * held())) move_to(Buffer{held()});
+}
+
+std::span<char> FrameReader::space(Allowance allowance) {
   const std::size_t frame = front_size();
   if (frame > 0 && held() >= frame) {
     // The frame waits its turn. Reading on, as far as there is room, is how a hang-up gets noticed.
@@ -62,7 +74,7 @@ std::span<char> FrameReader::space() {
                                        std::min(end_, begin_ + frame + kBlockSize)};
   }
   const std::size_t earned = std::max({kBlockSize, kGrowth * held(), held() > 0 ? 2 * previous_size_ : 0});
-  const std::size_t wanted = std::min(frame + kPrefix, earned);
+  const std::size_t wanted = std::min({frame + kPrefix, earned, std::max(kBlockSize, allowance.bytes)});
   const bool full = held() == buffer_.capacity();
   const bool oversized = buffer_.capacity() > std::max(kBlockSize, 4 * std::max(wanted, held()));
   if (full || oversized || (buffer_.capacity() < wanted && held() <= kReadAhead)) {
@@ -70,7 +82,8 @@ std::span<char> FrameReader::space() {
   } else if (begin_ > 0) {
     move_to(buffer_);
   }
-  return {buffer_.data() + end_, std::min(buffer_.capacity(), std::max(frame + kPrefix, kReadAhead)) - end_};
+  const std::size_t reach = std::max(frame + kPrefix, allowance.reads_ahead ? kReadAhead : kBlockSize);
+  return {buffer_.data() + end_, std::min(buffer_.capacity(), reach) - end_};
 }
 
 }  // namespace daftar::net

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "daftar/base/buffer.h"
+#include "daftar/broker/conversation.h"
 
 namespace daftar::net {
 
@@ -13,6 +14,7 @@ class Outbox {
  public:
   void add(Frame frame) {
     unsent_ += frame.size();
+    queued_memory_ += broker::memory_of(frame);
     if (queued_.bytes.empty()) {
       queued_ = std::move(frame);
       return;
@@ -25,10 +27,14 @@ class Outbox {
 
   std::size_t unsent() const { return unsent_; }
 
+  // A reply's memory is freed only when all of it has been sent.
+  std::size_t memory() const { return queued_memory_ + sending_memory_; }
+
   // The first of the unsent bytes, until `sent`.
   std::span<const ByteView> next_parts() {
     if (parts_.empty()) {
       sending_ = std::exchange(queued_, {});
+      sending_memory_ = std::exchange(queued_memory_, 0);
       sending_.append_parts_to(parts_);
     }
     return std::span{parts_}.subspan(done_);
@@ -40,7 +46,8 @@ class Outbox {
     if (done_ < parts_.size()) return parts_[done_].remove_prefix(count);
     parts_.clear();
     done_ = 0;
-    sending_ = {};
+    std::exchange(sending_, {});  // Assigning would leave the string its capacity.
+    sending_memory_ = 0;
   }
 
  private:
@@ -49,6 +56,8 @@ class Outbox {
   std::vector<ByteView> parts_;  // Of `sending_`.
   std::size_t done_ = 0;
   std::size_t unsent_ = 0;
+  std::size_t queued_memory_ = 0;
+  std::size_t sending_memory_ = 0;
 };
 
 }  // namespace daftar::net

@@ -153,14 +153,12 @@ class Scratch {
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
-    if (buffer_.capacity() > kLargestKept) buffer_ = {};
+    if (buffer_.capacity() > kOwnScratch) buffer_ = {};
   }
 
   Buffer& buffer() { return buffer_; }
 
  private:
-  static constexpr std::size_t kLargestKept = 4 * kMiB;
-
   static Buffer& of_this_thread() {
     thread_local Buffer buffer;
     return buffer;
@@ -202,11 +200,14 @@ Result<CheckedBatch> check_produced(ByteView records, const ProduceRules& rules,
   if (const Result<> sound = check_header(sent.header, records, rules); !sound) return refusal_of(sound);
 
   try {
+    std::optional<MemoryLease> lease;
+    if (rules.inflating != nullptr) lease.emplace(*rules.inflating);
     Scratch scratch;
     const std::size_t limit = std::min(rules.max_inflated_bytes, RecordReader::kMaxInflatedBytes);
     const bool metered = rules.inflated_bytes != nullptr && sent.header.codec() != Codec::kNone;
     if (metered) *rules.inflated_bytes += limit;  // All that a failure may have cost.
-    const ByteView plain = decompress(sent.header.codec(), sent.body, limit, scratch.buffer());
+    const ByteView plain =
+        decompress(sent.header.codec(), sent.body, limit, scratch.buffer(), lease ? &*lease : nullptr);
     if (metered) *rules.inflated_bytes -= limit - plain.size();
     Faults found{faults};
     const Timestamp latest = walk(sent.header, plain, rules, found);
@@ -214,6 +215,9 @@ Result<CheckedBatch> check_produced(ByteView records, const ProduceRules& rules,
     return adopt(sent, plain, latest, rules);
   } catch (const Malformed& malformed) {
     return refuse(kInvalidRecord, "{}", malformed.what());
+  } catch (const ShortOfMemory&) {
+    return refuse(ErrorCode::kRequestTimedOut,
+                  "other batches are inflating, and daftar.memory.bytes is used up");
   }
 }
 

@@ -26,7 +26,8 @@ template <class... Args>
 // The bytes inflated so far, in a buffer that grows up to a limit.
 class Output {
  public:
-  Output(Buffer& buffer, std::size_t limit) : buffer_(buffer), limit_(limit) {}
+  Output(Buffer& buffer, std::size_t limit, MemoryLease* lease)
+      : buffer_(buffer), limit_(limit), lease_(lease) {}
 
   ByteView bytes() const { return {buffer_.data(), size_}; }
 
@@ -40,7 +41,10 @@ class Output {
     const std::size_t most = limit_ + 1;
     const std::size_t needed = std::min(size_ + wanted, most);
     if (needed > buffer_.capacity()) {
-      Buffer larger{std::clamp(2 * size_, needed, most)};
+      const std::size_t size = std::clamp(2 * size_, needed, most);
+      if (lease_ != nullptr && size > kOwnScratch && !lease_->take(size + size_)) throw ShortOfMemory{};
+      if (size_ == 0) buffer_ = {};
+      Buffer larger{size};
       bytes().copy(larger.data(), size_);
       buffer_ = std::move(larger);
     }
@@ -66,6 +70,7 @@ class Output {
  private:
   Buffer& buffer_;
   std::size_t limit_;
+  MemoryLease* lease_;
   std::size_t size_ = 0;
 };
 
@@ -216,12 +221,12 @@ void zstd(ByteView body, Output& out) {
 
 }  // namespace
 
-ByteView decompress(Codec codec, ByteView body, std::size_t limit, Buffer& scratch) {
+ByteView decompress(Codec codec, ByteView body, std::size_t limit, Buffer& scratch, MemoryLease* lease) {
   if (codec == Codec::kNone) return body;
   // Room at the first try for all but the most repetitive or the largest batches.
   constexpr std::size_t kGenerousRatio = 16;
-  Output out{scratch, limit};
-  out.room(std::clamp(kGenerousRatio * body.size(), 64 * kKiB, 4 * kMiB));
+  Output out{scratch, limit, lease};
+  out.room(std::clamp(kGenerousRatio * body.size(), 64 * kKiB, kOwnScratch));
   switch (codec) {
     case Codec::kGzip:
       gzip(body, out);

@@ -2,8 +2,10 @@
 
 #include <sched.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <random>
 #include <string>
@@ -20,13 +22,26 @@ std::int64_t cores_in_quota(std::istream&& quota_file, std::istream* period_file
   return quota > 0 && period > 0 ? (quota + period - 1) / period : 0;
 }
 
-// Where the process is in the unified hierarchy: empty in a container, its unit's path under systemd.
-std::string own_cgroup() {
+// Where the process is in a controller's hierarchy, or with none named, in the unified one: the root in a
+// container, its unit's path under systemd.
+std::string own_cgroup(const std::string& controller = "") {
+  const std::string mark = ':' + controller + ':';
   std::ifstream groups{"/proc/self/cgroup"};
   for (std::string line; std::getline(groups, line);) {
-    if (line.starts_with("0::")) return line.substr(3);
+    if (const auto at = line.find(':'); at != std::string::npos && line.compare(at, mark.size(), mark) == 0)
+      return line.substr(at + mark.size());
   }
   return {};
+}
+
+// The least of a limit over a cgroup and its ancestors. One with no limit has a word there, or a huge number.
+std::size_t least_limit(const std::string& mount, std::filesystem::path group, const char* file) {
+  std::size_t least = SIZE_MAX;
+  for (;; group = group.parent_path()) {
+    std::ifstream in{mount + group.string() + '/' + file};
+    if (std::size_t limit = 0; in >> limit) least = std::min(least, limit);
+    if (!group.has_relative_path()) return least;
+  }
 }
 
 }  // namespace
@@ -52,6 +67,12 @@ int cores_allowed() {
     if (quota > 0) cores = std::min(cores, quota);
   }
   return static_cast<int>(cores);
+}
+
+std::size_t memory_allowed() {
+  return std::min({static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                   least_limit("/sys/fs/cgroup", own_cgroup(), "memory.max"),
+                   least_limit("/sys/fs/cgroup/memory", own_cgroup("memory"), "memory.limit_in_bytes")});
 }
 
 std::size_t claim_descriptors() {

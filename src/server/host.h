@@ -21,6 +21,9 @@ class SystemRandom final : public Random {
 // By CPU affinity, and by a container's CPU quota.
 int cores_allowed();
 
+// By the machine's memory, and by the limit of the process's cgroup and of those above it.
+std::size_t memory_allowed();
+
 // Raises the limit on open descriptors as far as it may, and returns it.
 std::size_t claim_descriptors();
 

@@ -40,6 +40,12 @@ struct DescriptorShares {
   std::size_t connections;
 };
 
+// The other half is for what the broker knows of its partitions, groups and connections, and for the kernel.
+std::size_t memory_budget(const config::BrokerConfig& config) {
+  if (config.memory_bytes >= 0) return static_cast<std::size_t>(config.memory_bytes);
+  return std::min(memory_allowed() / 2, MemoryBudget::kMostByDefault);
+}
+
 class Executors {
  public:
   explicit Executors(int loop_count) {
@@ -98,8 +104,11 @@ class Server {
         executors_(config.broker.event_loops > 0 ? config.broker.event_loops : cores_allowed()),
         listeners_(config.listeners, executors_.loops(), descriptors_.connections),
         http_(config, clock_, descriptors_.http) {
+    const std::size_t memory = memory_budget(config.broker);
+    logging::info("the memory budget is {} MiB", memory / kMiB);
+    limit_spare_buffers(MemoryBudget::spares_of(memory));
     broker_.emplace(config, executors_.environment(clock_, random_), file_system_,
-                    storage::StoreLimits{.open_files = descriptors_.segments});
+                    storage::StoreLimits{.open_files = descriptors_.segments}, memory);
     executors_.start();
     listeners_.serve(broker_->services());
   }

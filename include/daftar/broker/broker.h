@@ -15,7 +15,7 @@ class Broker {
   // Returns when recovery is finished and the declared topics are there. Throws std::runtime_error, with one
   // line for the operator, if it cannot start. The journal's limit comes from `config`.
   Broker(const config::ServerConfig& config, const Environment& environment, storage::FileSystem& file_system,
-         storage::StoreLimits limits = {});
+         storage::StoreLimits limits = {}, std::size_t memory_bytes = MemoryBudget::kMostByDefault);
   ~Broker();
 
   Services& services();

@@ -6,11 +6,15 @@
 #include <string_view>
 
 #include "daftar/base/buffer.h"
+#include "daftar/base/memory_budget.h"
 #include "daftar/base/meters.h"
 #include "daftar/broker/call.h"
 #include "daftar/broker/throttle.h"
 
 namespace daftar::broker {
+
+// What a reply keeps allocated.
+std::size_t memory_of(const Frame& reply);
 
 // The connection under a conversation. It is called only on that connection's loop.
 class Transport {
@@ -61,11 +65,13 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     meters::Request metered;
     std::optional<Frame> reply;
     Ticket ticket{};
+    std::shared_ptr<MemoryLease> memory;  // Of a large reply, until the transport counts it.
   };
 
   bool offer_token(ByteView token);
   bool is_throttled(protocol::ApiKey key, std::string_view client_id);
   bool may_start(bool overlaps);
+  bool has_room_for_jobs();
   void send_committed();
   // A task that runs on the loop, if the conversation is still there, and then lets it go on.
   template <class Step>
@@ -76,6 +82,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   Transport& transport_;
   meters::Connection metered_;
   Throttle throttle_;
+  MemoryLease room_for_jobs_;
   std::deque<Pending> pending_;
   bool awaiting_commit_ = false;
   bool awaiting_clear_ = false;

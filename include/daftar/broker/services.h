@@ -3,6 +3,7 @@
 #include <string>
 
 #include "daftar/base/environment.h"
+#include "daftar/base/memory_budget.h"
 
 namespace daftar::catalog {
 class Catalog;
@@ -41,6 +42,7 @@ struct Services {
   txn::Coordinator& transactions;
   queue::Queues& queues;
   Lag& lag;
+  MemoryBudget& memory;
   std::string data_dir;  // An absolute path.
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "daftar/base/buffer.h"
+#include "daftar/base/memory_budget.h"
 #include "daftar/base/result.h"
 #include "daftar/record/batch.h"
 
@@ -18,6 +19,8 @@ struct ProduceRules {
   std::size_t max_batch_bytes = std::numeric_limits<std::size_t>::max();     // As sent, and as stored.
   std::size_t max_inflated_bytes = std::numeric_limits<std::size_t>::max();  // Of a compressed batch.
   std::size_t* inflated_bytes = nullptr;  // If set, it is raised by the work of inflating, successful or not.
+  // If set, a batch that inflates to much draws on it, and gets kRequestTimedOut while there is too little.
+  MemoryShare* inflating = nullptr;
   bool require_keys = false;
   bool allow_zstd = true;
 

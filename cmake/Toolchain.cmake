@@ -10,6 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_SANITIZED "-O1 -g1")
 
 # Designated initializers that leave members at their defaults are the house style.
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)

@@ -18,3 +18,4 @@ endforeach()
 target_include_directories(cli_test PRIVATE "${PROJECT_SOURCE_DIR}/src/cli")
 
 add_subdirectory(simulation)
+add_subdirectory(fuzz)

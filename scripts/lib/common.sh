@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 venv=$root/.cache/venv
+build_dir=$root/build
 
 # Debian 12's own Go cannot build franz-go. Any Go from 1.21 on fetches the toolchain that go.mod names.
 backported_go=1.23
@@ -17,12 +18,17 @@ die() {
 }
 
 # configure [CMAKE OPTION]...
-configure() { cmake -S "$root" -B "$root/build" -G Ninja --log-level=WARNING "$@" >&2; }
+configure() { cmake -S "$root" -B "$build_dir" -G Ninja --log-level=WARNING "$@" >&2; }
 
 configure_with_tests() { configure -DDAFTAR_TESTS=ON -DDAFTAR_BENCHMARKS=ON; }
 
+# configure_sanitized SANITIZERS [CMAKE OPTION]...
+configure_sanitized() {
+  configure -DDAFTAR_TESTS=ON -DCMAKE_BUILD_TYPE=Sanitized -DDAFTAR_SANITIZE="$1" "${@:2}"
+}
+
 # build TARGET...   One job a core: Ninja's default of two more only adds to the memory that g++ needs.
-build() { ninja -C "$root/build" -j "$(nproc)" "$@" >&2; }
+build() { ninja -C "$build_dir" -j "$(nproc)" "$@" >&2; }
 
 # mirror_of SUITE   The Debian mirror that apt uses for that suite; empty if it has none.
 mirror_of() {

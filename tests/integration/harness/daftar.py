@@ -6,6 +6,8 @@ import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import pytest
+
 from harness import ROOT
 from harness.api import Api
 from harness.processes import Process, Processes
@@ -107,6 +109,8 @@ class Daftar:
 
     def memory(self, field: str) -> int:
         """Bytes, by a field of /proc/PID/status such as VmRSS or VmHWM."""
+        if "TEST_SANITIZED" in os.environ:
+            pytest.skip("a sanitizer has memory of its own")
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return 1024 * int(re.search(rf"^{field}:\s+(\d+) kB", status, re.MULTILINE)[1])
 

@@ -18,6 +18,9 @@ daftar_room(server USES http)
 daftar_room(client USES group security PRIVATE OpenSSL::SSL)
 daftar_room(cli USES client server PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+# Debian's libspdlog carries a copy of an older fmt, whose `{:?}` aborts on text that ends inside a UTF-8 character.
+# The library that is linked first supplies the code for both.
+target_link_options(daftar_base INTERFACE $<TARGET_FILE:fmt::fmt>)
 target_compile_definitions(daftar_base PUBLIC DAFTAR_VERSION="${PROJECT_VERSION}")
 
 include(Console)

@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from harness.api import MIB, fetch_request, only_partition, produce_request, succeeded
-from harness.batches import batch
+from harness.batches import Record, batch
 from harness.codec import codec
 from harness.errors import Error
 from harness.waiting import wait_for, wait_until_equal
@@ -75,6 +75,15 @@ def test_text_from_a_client_cannot_forge_a_log_line(daftar, api):
     assert api.is_closed_without_reply()
     wait_for("the log line", lambda: daftar.logged("Metadata"))
     assert daftar.logged("^forged") == []
+
+
+def test_text_that_ends_inside_a_character_is_quoted_safely(daftar, api, orders):
+    cut = b"150\xd0"
+    delayed = Record(b"job", headers=[(b"daftar-delay-ms", cut)])
+    assert api.produce(orders, batch([delayed])).ErrorCode == Error.INVALID_RECORD
+    api.socket.sendall(framed(struct.pack(">hhih", 3, 1, 1, len(cut)) + cut))
+    assert api.is_closed_without_reply()
+    wait_for("the log line", lambda: daftar.logged(r'from client "150\\xd0"'))
 
 
 def test_an_announced_size_is_not_allocated_before_its_bytes_arrive(daftar, api):

@@ -15,6 +15,7 @@ foreach(room IN LISTS rooms)
   target_compile_definitions(${room}_test PRIVATE DAFTAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_test(NAME ${room} COMMAND ${room}_test --gtest_brief=1)
 endforeach()
+target_include_directories(queue_test PRIVATE "${PROJECT_SOURCE_DIR}/src/queue")
 target_include_directories(cli_test PRIVATE "${PROJECT_SOURCE_DIR}/src/cli")
 
 add_subdirectory(simulation)

@@ -22,6 +22,14 @@ std::uint8_t flags_of(const Job& job) {
                                    (job.ends_batch ? kEndsBatch : 0) | (job.redriven ? kHasLetter : 0));
 }
 
+// Times come from producers and may be anything, so their differences wrap.
+Timestamp plus(Timestamp time, std::int64_t more) {
+  return static_cast<Timestamp>(static_cast<std::uint64_t>(time) + static_cast<std::uint64_t>(more));
+}
+std::int64_t minus(Timestamp time, Timestamp earlier) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(earlier));
+}
+
 }  // namespace
 
 Bytes JobTable::encode(const Block& block) const {
@@ -35,8 +43,8 @@ Bytes JobTable::encode(const Block& block) const {
     // Locks end with the broker, which is no fault of the job's.
     out.varint(job.state == State::kHeld ? job.attempts - 1 : job.attempts);
     out.varint(job.size);
-    out.varint(job.born - std::exchange(previous, job.born));
-    if (has_due(job)) out.varint(job.due - job.born);
+    out.varint(minus(job.born, std::exchange(previous, job.born)));
+    if (has_due(job)) out.varint(minus(job.due, job.born));
     if (job.ttl_ms != Job::kNoTtl) out.varint(job.ttl_ms);
     if (job.key != 0) out.write(job.key);
     if (!job.redriven) continue;
@@ -57,8 +65,8 @@ void JobTable::decode(std::int64_t index, ByteView bytes) {
     job.ends_batch = (flags & kEndsBatch) != 0;
     job.attempts = static_cast<std::int16_t>(in.varint());
     job.size = static_cast<std::uint32_t>(in.varint());
-    job.born = previous += in.varint();
-    if ((flags & kHasDue) != 0) job.due = job.born + in.varint();
+    job.born = previous = plus(previous, in.varint());
+    if ((flags & kHasDue) != 0) job.due = plus(job.born, in.varint());
     if ((flags & kHasTtl) != 0) job.ttl_ms = in.varint();
     if ((flags & kHasKey) != 0) job.key = in.read<std::uint32_t>();
     Job& kept = insert(job);

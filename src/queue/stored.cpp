@@ -1,6 +1,22 @@
 #include "stored.h"
 
 namespace daftar::queue {
+namespace {
+
+// No log gets this far, and sums of numbers below it do not overflow.
+constexpr std::int64_t kFarthest = std::int64_t{1} << 55U;
+
+void check(const Slot& slot, ByteView value) {
+  const auto near = [](std::int64_t number) { return -kFarthest < number && number < kFarthest; };
+  const bool numbered = slot.kind == Slot::Kind::kBlock || slot.kind == Slot::Kind::kLetters;
+  bool sound = numbered ? slot.index >= 0 && near(slot.index) : slot.index == 0;
+  ByteReader in{value};
+  if (slot.kind != Slot::Kind::kBlock) sound = near(in.read<std::int64_t>()) && sound;
+  if (slot.kind == Slot::Kind::kCursor) sound = near(in.read<std::int64_t>()) && sound;
+  if (!sound) throw Malformed("a queue's record has an impossible offset");
+}
+
+}  // namespace
 
 std::map<Owner, Slots> load_all(replay::StateLog& log) {
   std::map<Owner, Slots> all;
@@ -9,6 +25,7 @@ std::map<Owner, Slots> load_all(replay::StateLog& log) {
     const Owner owner{in.read<Owner::Kind>(), std::string{in.sized()}};
     const Slot slot{{in.uuid(), in.read<std::int32_t>()}, in.read<Slot::Kind>(), in.read<std::int64_t>()};
     if (value) {
+      check(slot, *value);
       all[owner][slot] = *value;
     } else {
       all[owner].erase(slot);

@@ -85,13 +85,12 @@ void QueueModel::ack_refused(const Lock& lock, Ack ack) {
   job.rejects -= ack == Ack::kReject ? 1 : 0;
 }
 
-// As in Kafka, an ack that comes after its lock's end is confirmed if the job has been finished meanwhile.
 void QueueModel::ack_confirmed(Lock& lock, Ack ack, const Moment& asked, bool closing) {
   logging::debug("sim: the ack of {} is confirmed", title(*lock.job));
   Job& job = jobs_[lock.job->serial];
   const Moment now = world_.moment();
   if (ack == Ack::kAccept || ack == Ack::kReject) job.finished_at = now.tick;
-  if (!has_time_left(lock)) return;
+  if (ack != Ack::kAccept && !has_time_left(lock)) return;
   if (ack == Ack::kAccept) {
     demand(!std::exchange(job.accepted, true), "{} was accepted twice", title(*lock.job));
     world_.tally.count(Event::kJobAccepted);

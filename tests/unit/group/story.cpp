@@ -94,6 +94,7 @@ GroupStory::GroupStory(std::size_t shards, std::uint64_t seed)
              .group_max_size = 1000,
              .group_consumer_max_size = 10'000},
       logs(shards) {
+  config.max_groups = config::default_broker_config().max_groups;
   logging::set_level(logging::Level::kWarn);
   make_topic("orders", 3);
   make_topic("refunds", 3);

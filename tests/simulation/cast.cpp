@@ -100,7 +100,8 @@ void Cast::add_queue(std::string group, std::vector<std::string> topics) {
   config::Properties configs = configs_of(rules);
   if (dice_.one_in(4)) configs["share.partition.max.record.locks"] = "5";
   // Any other share group can be told to keep a queue's promises.
-  configs.merge(dice_.one_in(4) ? config::Properties{{"share.auto.offset.reset", "earliest"},
+  rules.is_queue = !dice_.one_in(4);
+  configs.merge(!rules.is_queue ? config::Properties{{"share.auto.offset.reset", "earliest"},
                                                      {"share.isolation.level", "read_committed"},
                                                      {"daftar.retention.hold", "true"}}
                                 : config::Properties{{"daftar.queue", "true"}});

@@ -166,13 +166,13 @@ class Worker {
     }
   }
 
-  // A partition's acks must count if their locks are live. Where one is late, the others may still count.
+  // A partition's acks must count if their locks are live. Where one is late, a queue heeds the rest.
   void hear(const std::vector<Decision>& decisions, ErrorCode error, const Moment& asked, bool closing) {
     const bool in_time = std::ranges::all_of(
         decisions, [this](const Decision& each) { return queue_.has_time_left(*each.lock); });
     if (!in_time) world_.tally.count(Event::kLockLost);
     succeeded("an ack", error, {kKafkaStorageError, in_time ? kNone : kInvalidRecordState});
-    if (error == kInvalidRecordState && decisions.size() > 1) return;
+    if (error == kInvalidRecordState && decisions.size() > 1 && queue_.rules.is_queue) return;
     for (const auto& [lock, ack] : decisions)
       error == kNone ? queue_.ack_confirmed(*lock, ack, asked, closing) : queue_.ack_refused(*lock, ack);
   }

@@ -90,7 +90,8 @@ void QueueModel::ack_confirmed(Lock& lock, Ack ack, const Moment& asked, bool cl
   Job& job = jobs_[lock.job->serial];
   const Moment now = world_.moment();
   if (ack == Ack::kAccept || ack == Ack::kReject) job.finished_at = now.tick;
-  if (ack != Ack::kAccept && !has_time_left(lock)) return;
+  // As in Kafka, a group that is no queue confirms a late ack if the job has been finished meanwhile.
+  if (!has_time_left(lock) && (ack != Ack::kAccept || !rules.is_queue)) return;
   if (ack == Ack::kAccept) {
     demand(!std::exchange(job.accepted, true), "{} was accepted twice", title(*lock.job));
     world_.tally.count(Event::kJobAccepted);

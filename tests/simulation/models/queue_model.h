@@ -19,6 +19,7 @@ struct QueueRules {
   bool key_order = false;
   std::optional<int> prefetch;
   std::optional<std::int64_t> ttl_ms;
+  bool is_queue = true;
 };
 
 // What the workers of one share group have been told, and may therefore demand of it.

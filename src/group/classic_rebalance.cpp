@@ -124,6 +124,7 @@ void ClassicGroup::sync(const protocol::SyncGroupRequest& request,
   Member& member = *roster_.find(request.member_id);
   member.owes_sync = false;
   if (state_ == State::kStable) {
+    renew(member, turn);  // A client counts its session from here.
     send_assignment(member, answer, turn);
     return;
   }

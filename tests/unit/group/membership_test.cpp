@@ -145,6 +145,14 @@ TEST_F(Membership, StrangersAndStaleGenerationsAreToldApart) {
   EXPECT_EQ(ann.synced().error, kIllegalGeneration);
 }
 
+TEST_F(Membership, AskingForItsAssignmentAgainRenewsAMembersSession) {
+  form({&ann, &bob});
+  pass(9s, {&ann});
+  sync(bob);
+  pass(9s, {&ann});
+  EXPECT_EQ(heartbeat(bob), kNone);
+}
+
 TEST_F(Membership, ASilentMemberIsDroppedWhenItsSessionEnds) {
   form({&ann, &bob});
   pass(9'999ms, {&bob});

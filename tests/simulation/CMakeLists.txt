@@ -6,4 +6,4 @@ target_link_libraries(daftar-sim PRIVATE daftar_broker daftar_fakes CLI11::CLI11
 target_link_options(daftar-sim PRIVATE
   LINKER:--wrap=pthread_mutex_lock,--wrap=pthread_rwlock_rdlock,--wrap=pthread_rwlock_wrlock)
 
-add_test(NAME simulation COMMAND daftar-sim --seed 1 --seconds 60)
+add_test(NAME simulation COMMAND daftar-sim --seed 1 --seeds 3000 --seconds 60)

@@ -55,7 +55,9 @@ struct SimulatedDisk::State {
   // If this is the operation to refuse, does the harm and throws.
   void count(Operation kind, const char* action, const std::string& path, const auto& harm) {
     Refusals& due = refusals[raw(kind)];
-    if (due.until == 0 || --due.until > 0) return;
+    if (due.until == 0) return;
+    --due.until;
+    if (due.until > 0) return;
     ++due.met;
     harm();
     fail(due.error, action, path);

@@ -44,6 +44,7 @@ Story<> audit_after_starts(Stage& stage) {
     co_await world.pause(Millis{100});
     if (!world.host.is_up() || world.moment().life == audited) continue;
     audited = world.moment().life;
+    // NOLINTNEXTLINE(modernize-loop-convert): topics are added while it waits.
     for (std::size_t topic = 0; topic < stage.topics.size(); ++topic) {
       std::deque<LogModel>& logs = stage.topics[topic].partitions;
       for (std::size_t index = 0; index < logs.size() && !stage.topics[topic].doomed; ++index)

@@ -112,6 +112,8 @@ void Host::end_process(bool power_too) {
   logging::info("sim: {}", power_too ? "the power is cut" : "the process is gone");
   tally_.count(Event::kFailedWrite, disk.refused(Operation::kWrite));
   tally_.count(Event::kFailedSync, disk.refused(Operation::kSync));
+  // The kernel forgets what it failed to sync, as a power cut would.
+  const bool forgets = power_too || disk.refused(Operation::kSync) > 0;
   disk.fail_now();
   close_connections();
   scheduler.drop_broker_tasks();
@@ -120,7 +122,7 @@ void Host::end_process(bool power_too) {
   scheduler.end_life();
   stopping_ = false;
   power_too ? disk.cut_power() : disk.revive();
-  if (power_too) after_power_cut();
+  if (forgets) after_power_cut();
   scheduler.supervisor().post_after(dice_.up_to(Millis{dice_.one_of({20, 20, 200, 200, 3'000})}),
                                     [this] { start(); });
 }

@@ -109,7 +109,9 @@ void Scheduler::journal_woken() {
 }
 
 void Scheduler::at_point() {
-  if (running_.fuse == 0 || --running_.fuse > 0 || failure_) return;
+  if (running_.fuse == 0) return;
+  --running_.fuse;
+  if (running_.fuse > 0 || failure_) return;
   tally_.count(Event::kPreemption);
   running_.preempted = true;
   preemption::run_aside([this] {

@@ -41,7 +41,7 @@ TEST_F(Damage, AnyFlippedBitCostsOnlyItsBatch) {
   const auto all = consume(client(), topic);
   shut_down();
   for (const std::int64_t batch : {0, 2, 5}) {
-    for (std::size_t bit = 0; bit < 8 * size; bit += bit < 8 * 27 && batch == 2 ? 1 : 13) {
+    for (std::size_t bit = 0; bit < 8 * size; bit += bit / 8 < 27 && batch == 2 ? 1 : 13) {
       const std::size_t position = static_cast<std::size_t>(batch) * size + bit / 8;
       flip(kSegment, position, static_cast<int>(bit % 8));
       ASSERT_THAT(lost_in(verify()), ElementsAre(batch)) << bit;

@@ -156,6 +156,7 @@ TEST_F(Routes, MatchWordsAsRabbitMqDoes) {
       {"order", {"order"}},
       {"", {""}}};
   std::vector<config::Route> routes;
+  routes.reserve(wanted.size());
   for (const auto& each : wanted)
     routes.push_back(
         {std::to_string(routes.size()), "jobs", "t" + std::to_string(routes.size()), each.first});

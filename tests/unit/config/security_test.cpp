@@ -16,7 +16,9 @@ using ::testing::SizeIs;
 
 class LoadingSecurity : public Loading {
  protected:
-  void save(const std::string& name, const std::string& text) { std::ofstream{folder / name, std::ios::binary} << text; }
+  void save(const std::string& name, const std::string& text) {
+    std::ofstream{folder / name, std::ios::binary} << text;
+  }
 };
 
 TEST_F(LoadingSecurity, AListenerHasTlsAndMechanismsWhichAFlagDoesNotTakeAway) {
@@ -29,7 +31,8 @@ listeners:
     tls: {cert: a.pem, key: a.key, client_ca: ca.pem, client_cert: Optional, identity: common_name}
     sasl: [scram-sha-512, PLAIN, PLAIN])";
   const Tls tls{folder / "a.pem", folder / "a.key", folder / "ca.pem", true, Tls::Identity::kCommonName};
-  for (const Listener& listener : {good(text).listeners.at(1), good(text, {.listen = "0.0.0.0:3"}).listeners.at(0)}) {
+  for (const Listener& listener :
+       {good(text).listeners.at(1), good(text, {.listen = "0.0.0.0:3"}).listeners.at(0)}) {
     EXPECT_EQ(listener.tls, tls);
     EXPECT_THAT(listener.sasl, ElementsAre(Mechanism::kScramSha512, Mechanism::kPlain));
   }
@@ -37,26 +40,32 @@ listeners:
 
 TEST_F(LoadingSecurity, APasswordComesFromTheFileAnotherFileOrAVariable) {
   save("secret", "\xEF\xBB\xBF two \r\n");
-  const ServerConfig config = good("users: {a: {password: 007}, b: {password_file: secret}, c: {password_env: C}}",
-                                   {.environment = {"CC=no", "C=x=y"}});
-  EXPECT_THAT(config.security.users, ElementsAre(DeclaredUser{"a", Secret{"007"}}, DeclaredUser{"b", Secret{" two "}},
-                                                 DeclaredUser{"c", Secret{"x=y"}}));
+  const ServerConfig config =
+      good("users: {a: {password: 007}, b: {password_file: secret}, c: {password_env: C}}",
+           {.environment = {"CC=no", "C=x=y"}});
+  EXPECT_THAT(config.security.users,
+              ElementsAre(DeclaredUser{"a", Secret{"007"}}, DeclaredUser{"b", Secret{" two "}},
+                          DeclaredUser{"c", Secret{"x=y"}}));
 }
 
 TEST_F(LoadingSecurity, AMissingSecretStopsTheBrokerAndOnlyWarnsACheck) {
   const std::string text = "users: {a: {password_file: gone}, b: {password_env: GONE}}";
-  EXPECT_THAT(lines(from(text, {.environment = {"GONE="}}).errors), ElementsAre(HasSubstr("No such file"), HasSubstr("GONE")));
+  EXPECT_THAT(lines(from(text, {.environment = {"GONE="}}).errors),
+              ElementsAre(HasSubstr("No such file"), HasSubstr("GONE")));
   const Loaded checked = from(text, {.elsewhere = true});
   EXPECT_THAT(lines(checked.errors), IsEmpty());
   EXPECT_THAT(checked.warnings, SizeIs(2));
 }
 
 TEST_F(LoadingSecurity, NoErrorShowsAPasswordWhereverItWasTyped) {
-  for (const char* user : {"hunter2", "[hunter2]", "{pasword: hunter2}", "{password: a,hunter2}", "{hunter2}",
-                           "{password: !hunter2 }", "{password: *hunter2}", "{password: {hunter2}}",
-                           "{password: \"${hunter2}\"}", "{password_env: hunter2}", "{password_file: hunter2}",
-                           "{password: \"\\xhunter2\"}", "{password: hunter2, password_env: A}"}) {
-    EXPECT_THAT(lines(from(fmt::format("users:\n  shop: {}", user)).errors), AllOf(SizeIs(1), Each(Not(HasSubstr("hunter2"))))) << user;
+  for (const char* user :
+       {"hunter2", "[hunter2]", "{pasword: hunter2}", "{password: a,hunter2}", "{hunter2}",
+        "{password: !hunter2 }", "{password: *hunter2}", "{password: {hunter2}}",
+        "{password: \"${hunter2}\"}", "{password_env: hunter2}", "{password_file: hunter2}",
+        "{password: \"\\xhunter2\"}", "{password: hunter2, password_env: A}"}) {
+    EXPECT_THAT(lines(from(fmt::format("users:\n  shop: {}", user)).errors),
+                AllOf(SizeIs(1), Each(Not(HasSubstr("hunter2")))))
+        << user;
   }
 }
 
@@ -66,17 +75,20 @@ acls:
   - {user: [a, "User:b"], allow: write, topic: "orders*"}
   - {user: "*", deny: "Read, idempotent-write", group: "*", cluster: true, host: 10.0.0.0/8})");
   std::vector<std::string> rules;
+  rules.reserve(config.security.acls.size());
   for (const acl::Rule& rule : config.security.acls) rules.push_back(to_string(rule));
-  EXPECT_THAT(rules, ElementsAre(R"(allow "User:a" from "*" to write topic "orders"*)",
-                                 R"(allow "User:b" from "*" to write topic "orders"*)",
-                                 R"(deny "User:*" from "10.0.0.0/8" to read group "*")",
-                                 R"(deny "User:*" from "10.0.0.0/8" to idempotent_write cluster "kafka-cluster")"));
+  EXPECT_THAT(rules,
+              ElementsAre(R"(allow "User:a" from "*" to write topic "orders"*)",
+                          R"(allow "User:b" from "*" to write topic "orders"*)",
+                          R"(deny "User:*" from "10.0.0.0/8" to read group "*")",
+                          R"(deny "User:*" from "10.0.0.0/8" to idempotent_write cluster "kafka-cluster")"));
 }
 
 TEST_F(LoadingSecurity, EvenAnEmptySectionTurnsAccessControlOnAndNoFlagTurnsItOff) {
   EXPECT_FALSE(good("users:").broker.acls_enable);
   EXPECT_TRUE(good("acls:").broker.acls_enable);
-  EXPECT_THAT(lines(from("acls: []", {.set = {"daftar.acls.enable=false"}}).errors), ElementsAre(HasSubstr("cannot be false")));
+  EXPECT_THAT(lines(from("acls: []", {.set = {"daftar.acls.enable=false"}}).errors),
+              ElementsAre(HasSubstr("cannot be false")));
 }
 
 TEST_F(LoadingSecurity, SuperUsersMayBeAListOrHoldCommas) {
@@ -86,7 +98,8 @@ TEST_F(LoadingSecurity, SuperUsersMayBeAListOrHoldCommas) {
 
 TEST_F(LoadingSecurity, AListenerThatIsLessSafeThanItLooksIsWarnedOf) {
   const auto warnings = [&](std::string_view listener) {
-    return lines(from(fmt::format("users: {{a: {{password: b}}}}\nlisteners: [{{name: l, {}}}]", listener)).warnings);
+    return lines(
+        from(fmt::format("users: {{a: {{password: b}}}}\nlisteners: [{{name: l, {}}}]", listener)).warnings);
   };
   EXPECT_THAT(warnings("bind: '0.0.0.0:1', sasl: PLAIN"), ElementsAre(HasSubstr("without tls")));
   EXPECT_THAT(warnings("bind: '0.0.0.0:1'"), ElementsAre(HasSubstr("may do anything")));
@@ -118,7 +131,8 @@ TEST_F(LoadingSecurity, AMistakeIsReportedWithItsCause) {
       {"quotas: [{user: a, producer_byte_rate: 1}, {user: a, consumer_byte_rate: 1}]", "already a quota"},
       {"settings: {max.connections.per.ip.overrides: 'host:5'}", "addresses or ranges"},
   };
-  for (const auto& [text, cause] : mistakes) EXPECT_THAT(lines(from(text).errors), Contains(HasSubstr(cause))) << text;
+  for (const auto& [text, cause] : mistakes)
+    EXPECT_THAT(lines(from(text).errors), Contains(HasSubstr(cause))) << text;
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "daftar/net/threads.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,14 +32,6 @@ void ask_for_short_turns() {
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-// If the core has been taken away meanwhile, the thread stays free to move.
-void keep_to(int core) {
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(core, &one);
-  sched_setaffinity(0, sizeof one, &one);
-}
-
 }  // namespace
 
 Threads::Threads(std::string name, int count, Executor* timekeeper)
@@ -56,7 +47,6 @@ void Threads::start() {
     threads_.emplace_back([this] {
       pthread_setname_np(pthread_self(), name_.c_str());
       if (short_turns_) ask_for_short_turns();
-      if (core_) keep_to(*core_);
       const auto keep_running = asio::make_work_guard(*context_);
       try {
         context_->run();

@@ -57,18 +57,9 @@ std::uint64_t SystemRandom::next() {
   return std::uniform_int_distribution<std::uint64_t>{}(device);
 }
 
-std::vector<int> cores_in_reach() {
-  cpu_set_t allowed;
-  std::vector<int> cores;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return cores;
-  for (int core = 0; core < CPU_SETSIZE; ++core) {
-    if (CPU_ISSET(core, &allowed)) cores.push_back(core);
-  }
-  return cores;
-}
-
 int cores_allowed() {
-  std::int64_t cores = std::max<std::int64_t>(1, std::ssize(cores_in_reach()));
+  cpu_set_t allowed;
+  std::int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
   std::ifstream v1_period{"/sys/fs/cgroup/cpu/cpu.cfs_period_us"};
   for (const std::int64_t quota :
        {cores_in_quota(std::ifstream{"/sys/fs/cgroup" + own_cgroup() + "/cpu.max"}),

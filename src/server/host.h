@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
 
 #include "daftar/base/environment.h"
 
@@ -21,8 +20,6 @@ class SystemRandom final : public Random {
 
 // By CPU affinity, and by a container's CPU quota.
 int cores_allowed();
-// The numbers of those that the process may run on, whatever its quota.
-std::vector<int> cores_in_reach();
 
 // By the machine's memory, and by the limit of the process's cgroup and of those above it.
 std::size_t memory_allowed();

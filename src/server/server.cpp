@@ -48,19 +48,13 @@ std::size_t memory_budget(const config::BrokerConfig& config) {
 
 class Executors {
  public:
-  // With 0, there is a loop for each core allowed.
-  explicit Executors(int loops_asked) {
-    const int loop_count = loops_asked > 0 ? loops_asked : cores_allowed();
+  explicit Executors(int loop_count) {
     for (int i = 0; i < loop_count; ++i) threads_.push_back(std::make_unique<net::Threads>("daftar-loop", 1));
     for (const auto& loop : threads_) loops_.push_back(loop.get());
     journal_ =
         threads_.emplace_back(std::make_unique<net::Threads>("daftar-journal", 1, loops_.front())).get();
     journal_->prefer_short_turns();
     for (net::Threads* loop : loops_) loop->prefer_short_turns();
-    // Left free, loops that wake each other's clients drift onto one core, and leave another idle.
-    if (const std::vector<int> cores = cores_in_reach(); loops_asked == 0 && cores.size() == loops_.size()) {
-      for (std::size_t index = 0; index < cores.size(); ++index) loops_[index]->stay_on(cores[index]);
-    }
     workers_ =
         threads_.emplace_back(std::make_unique<net::Threads>("daftar-worker", kWorkers, loops_.front()))
             .get();
@@ -107,7 +101,7 @@ class Server {
   explicit Server(const config::ServerConfig& config)
       : descriptors_(claim_descriptors()),
         file_system_(config.data_dir),
-        executors_(config.broker.event_loops),
+        executors_(config.broker.event_loops > 0 ? config.broker.event_loops : cores_allowed()),
         listeners_(config.listeners, executors_.loops(), descriptors_.connections),
         http_(config, clock_, descriptors_.http) {
     const std::size_t memory = memory_budget(config.broker);

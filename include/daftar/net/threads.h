@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -26,8 +25,6 @@ class Threads final : public Executor {
   // For threads that work in short bursts on which many wait: the kernel is asked to run them as soon as they
   // wake, at no greater share of the CPU. Call it before `start`.
   void prefer_short_turns() { short_turns_ = true; }
-  // Keeps them on one core. Call it before `start`.
-  void stay_on(int core) { core_ = core; }
 
   void start();
   // Returns when the running tasks have. The rest are dropped when it is destroyed.
@@ -41,7 +38,6 @@ class Threads final : public Executor {
   std::string name_;
   int count_;
   bool short_turns_ = false;
-  std::optional<int> core_;
   Executor* timekeeper_;
   std::unique_ptr<boost::asio::io_context> context_;
   std::vector<std::thread> threads_;

@@ -35,7 +35,8 @@ DescribeAclsResponse handle(Call& call, const DescribeAclsRequest& request) {
         resources.back().pattern_type != rule.pattern_type || resources.back().name != rule.name) {
       resources.push_back({rule.resource_type, std::move(rule.name), rule.pattern_type});
     }
-    resources.back().acls.push_back({std::move(rule.principal), std::move(rule.host), rule.operation, rule.permission});
+    resources.back().acls.push_back(
+        {std::move(rule.principal), std::move(rule.host), rule.operation, rule.permission});
   }
   return response;
 }
@@ -62,7 +63,8 @@ DeleteAclsResponse handle(Call& call, const DeleteAclsRequest& request) {
     auto& entry = response.filter_results.emplace_back(with_outcome(DeleteAclsResponse::Outcome{}, outcome));
     if (!outcome) continue;
     for (auto& [rule, deleted] : *outcome) {
-      entry.matching_acls.push_back(with_outcome(DeleteAclsResponse::Match{.rule = std::move(rule)}, deleted));
+      entry.matching_acls.push_back(
+          with_outcome(DeleteAclsResponse::Match{.rule = std::move(rule)}, deleted));
     }
   }
   return response;

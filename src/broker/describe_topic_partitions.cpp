@@ -34,8 +34,9 @@ class Page {
       response_.next_cursor = Cursor{std::string{name}, 0};
       return;
     }
-    Entry entry{.name = std::string{name},
-                .topic_authorized_operations = kAllTopicOperations & access_.operations(acl::topic(name)).bits};
+    Entry entry{
+        .name = std::string{name},
+        .topic_authorized_operations = kAllTopicOperations & access_.operations(acl::topic(name)).bits};
     if (topic) {
       fill(entry, *topic);
     } else {
@@ -46,7 +47,8 @@ class Page {
   }
 
   void deny(std::string_view name) {
-    if (name >= start_.topic_name) response_.topics.push_back({ErrorCode::kTopicAuthorizationFailed, std::string{name}});
+    if (name >= start_.topic_name)
+      response_.topics.push_back({ErrorCode::kTopicAuthorizationFailed, std::string{name}});
   }
 
   DescribeTopicPartitionsResponse take() { return std::move(response_); }
@@ -89,14 +91,16 @@ DescribeTopicPartitionsResponse handle(Call& call, const DescribeTopicPartitions
   Page page{call, request.cursor.value_or(Cursor{}), std::clamp(request.response_partition_limit, 1, most)};
   if (request.topics.empty()) {
     for (const partition::TopicPtr& topic : topics.all()) {
-if (call.access().allows(acl::Operation::kDescribe, acl::topic(topic->name))) page.offer(topic->name, topic);
-}
+      if (call.access().allows(acl::Operation::kDescribe, acl::topic(topic->name)))
+        page.offer(topic->name, topic);
+    }
   } else {
     std::set<std::string_view> names;
     for (const auto& [name] : request.topics) names.insert(name);
     for (const std::string_view name : names) {
-call.access().grants(acl::Operation::kDescribe, acl::topic(name)) ? page.offer(name, topics.find(name)) : page.deny(name);
-}
+      call.access().grants(acl::Operation::kDescribe, acl::topic(name)) ? page.offer(name, topics.find(name))
+                                                                        : page.deny(name);
+    }
   }
   return page.take();
 }

@@ -38,7 +38,8 @@ void FetchSet::forget(const protocol::FetchRequest& request) {
   std::erase_if(candidates_, [this](std::size_t place) { return entries_[place].forgotten; });
 }
 
-void FetchSet::update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics, security::Access& access) {
+void FetchSet::update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics,
+                      security::Access& access) {
   const bool is_new = entries_.empty();
   by_id_ = by_id;
   for (const auto& named : request.topics) {
@@ -82,7 +83,8 @@ void FetchSet::bind_candidates(const partition::Topics& topics, security::Access
     if (std::exchange(name, entry.topic) != entry.topic) {
       topic = by_id_ ? topics.find(name->first) : topics.find(name->second);
       if_none = by_id_ ? ErrorCode::kUnknownTopicId : ErrorCode::kUnknownTopicOrPartition;
-      if ((topic || !by_id_) && !access.grants(acl::Operation::kRead, acl::topic(topic ? topic->name : name->second))) {
+      if ((topic || !by_id_) &&
+          !access.grants(acl::Operation::kRead, acl::topic(topic ? topic->name : name->second))) {
         topic = nullptr;
         if_none = ErrorCode::kTopicAuthorizationFailed;
       }

@@ -41,7 +41,8 @@ class FetchSet final : private storage::Watcher {
   ~FetchSet() override;
 
   // Adds and updates the request's partitions, which become candidates, and drops those that it forgets.
-  void update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics, security::Access& access);
+  void update(const protocol::FetchRequest& request, bool by_id, const partition::Topics& topics,
+              security::Access& access);
   // If rights have changed since the set was last bound, binds all of it anew, as candidates, and says so.
   bool review(const partition::Topics& topics, security::Access& access);
   std::size_t size() const { return entries_.size() - free_places_.size(); }

@@ -30,7 +30,8 @@ Result<Part> add_part(QuotaEntity& entity, std::string_view type, std::string na
   }
   if (entity.*found->second) return refuse(kInvalid, "the entity type {} is given more than once", type);
   entity.*found->second = std::move(name);
-  if (entity.ip && (entity.user || entity.client_id)) return refuse(kInvalid, "ip cannot go with user or client-id");
+  if (entity.ip && (entity.user || entity.client_id))
+    return refuse(kInvalid, "ip cannot go with user or client-id");
   return found->second;
 }
 
@@ -39,7 +40,8 @@ Result<QuotaEntity> entity_of(const std::vector<QuotaEntityPart>& parts) {
   QuotaEntity entity;
   for (const auto& [type, name] : parts) {
     if (name == "") return refuse(kInvalid, "a name cannot be empty; null stands for the default");
-    if (const Result<Part> added = add_part(entity, type, name.value_or(""), kInvalid); !added) return refusal_of(added);
+    if (const Result<Part> added = add_part(entity, type, name.value_or(""), kInvalid); !added)
+      return refusal_of(added);
   }
   if (entity.ip && !entity.ip->empty() && !AddressRange::parse(*entity.ip)) {
     return refuse(kInvalid, "{} is no IP address", config::quote(*entity.ip));
@@ -50,7 +52,8 @@ Result<QuotaEntity> entity_of(const std::vector<QuotaEntityPart>& parts) {
 std::vector<QuotaEntityPart> parts_of(const QuotaEntity& entity) {
   std::vector<QuotaEntityPart> parts;
   for (const auto& [type, part] : kParts) {
-    if (const auto& name = entity.*part) parts.push_back({std::string{type}, name->empty() ? std::nullopt : name});
+    if (const auto& name = entity.*part)
+      parts.push_back({std::string{type}, name->empty() ? std::nullopt : name});
   }
   return parts;
 }
@@ -58,8 +61,10 @@ std::vector<QuotaEntityPart> parts_of(const QuotaEntity& entity) {
 Result<> check_filter(const DescribeClientQuotasRequest& request) {
   QuotaEntity named;
   for (const auto& [type, how, match] : request.components) {
-    if (const Result<Part> added = add_part(named, type, "", ErrorCode::kUnsupportedVersion); !added) return refusal_of(added);
-    if (how < MatchType::kExact || how > MatchType::kAny) return refuse(kInvalid, "there is no match type {}", raw(how));
+    if (const Result<Part> added = add_part(named, type, "", ErrorCode::kUnsupportedVersion); !added)
+      return refusal_of(added);
+    if (how < MatchType::kExact || how > MatchType::kAny)
+      return refuse(kInvalid, "there is no match type {}", raw(how));
     if (match.has_value() != (how == MatchType::kExact)) {
       return refuse(kInvalid, "an exact match needs a name, and no other takes one");
     }
@@ -70,9 +75,11 @@ Result<> check_filter(const DescribeClientQuotasRequest& request) {
 bool matches(const DescribeClientQuotasRequest& request, const std::vector<QuotaEntityPart>& entity) {
   const auto is_met = [&](const DescribeClientQuotasRequest::Component& wanted) {
     const auto part = std::ranges::find(entity, wanted.entity_type, &QuotaEntityPart::entity_type);
-    return part != entity.end() && (wanted.match_type == MatchType::kAny || part->entity_name == wanted.match);
+    return part != entity.end() &&
+           (wanted.match_type == MatchType::kAny || part->entity_name == wanted.match);
   };
-  return std::ranges::all_of(request.components, is_met) && (!request.strict || entity.size() == request.components.size());
+  return std::ranges::all_of(request.components, is_met) &&
+         (!request.strict || entity.size() == request.components.size());
 }
 
 Result<> alter(Call& call, const QuotaEntity& entity, const std::vector<AlterClientQuotasRequest::Op>& ops,
@@ -90,7 +97,8 @@ Result<> alter(Call& call, const QuotaEntity& entity, const std::vector<AlterCli
 }  // namespace
 
 DescribeClientQuotasResponse handle(Call& call, const DescribeClientQuotasRequest& request) {
-  if (const Result<> valid = check_filter(request); !valid) return refused(DescribeClientQuotasResponse{}, valid.error());
+  if (const Result<> valid = check_filter(request); !valid)
+    return refused(DescribeClientQuotasResponse{}, valid.error());
   std::vector<DescribeClientQuotasResponse::Entry> entries;
   for (const auto& [entity, values] : call.services.security.describe_quotas()) {
     DescribeClientQuotasResponse::Entry entry{parts_of(entity)};
@@ -111,7 +119,8 @@ AlterClientQuotasResponse refuse_all(const AlterClientQuotasRequest& request, co
 
 AlterClientQuotasResponse handle(Call& call, const AlterClientQuotasRequest& request) {
   if (request.entries.size() > kMostEntities) {
-    return refuse_all(request, {ErrorCode::kPolicyViolation, fmt::format("one request may alter at most {} entities", kMostEntities)});
+    return refuse_all(request, {ErrorCode::kPolicyViolation,
+                                fmt::format("one request may alter at most {} entities", kMostEntities)});
   }
   std::map<QuotaEntity, int> times;
   for (const auto& asked : request.entries) {
@@ -126,7 +135,8 @@ AlterClientQuotasResponse handle(Call& call, const AlterClientQuotasRequest& req
       if (count > 1) return refuse(kInvalid, "the request names this entity more than once");
       return alter(call, valid, asked.ops, request.validate_only);
     });
-    response.entries.push_back(with_outcome(AlterClientQuotasResponse::Entry{.entity = asked.entity}, outcome));
+    response.entries.push_back(
+        with_outcome(AlterClientQuotasResponse::Entry{.entity = asked.entity}, outcome));
   }
   return response;
 }

@@ -15,7 +15,9 @@ using Described = protocol::DescribeUserScramCredentialsResponse;
 
 constexpr std::size_t kMostUsers = 10'000;
 
-Refusal named_twice() { return {ErrorCode::kDuplicateResource, "the request names this user more than once"}; }
+Refusal named_twice() {
+  return {ErrorCode::kDuplicateResource, "the request names this user more than once"};
+}
 
 std::map<std::string_view, int> times_named(const Alter& request) {
   std::map<std::string_view, int> times;
@@ -50,7 +52,8 @@ Described handle(Call& call, const Describe& request) {
     } else if (found == users.end()) {
       entry = refused(entry, {ErrorCode::kResourceNotFound, "there is no such user"});
     } else {
-      for (const auto& [mechanism, iterations] : found->second) entry.credential_infos.push_back({mechanism, iterations});
+      for (const auto& [mechanism, iterations] : found->second)
+        entry.credential_infos.push_back({mechanism, iterations});
     }
     response.results.push_back(std::move(entry));
   }
@@ -68,14 +71,16 @@ Altered refuse_all(const Alter& request, const Refusal& why) {
 Altered handle(Call& call, const Alter& request) {
   std::map<std::string_view, int> times = times_named(request);
   if (times.size() > kMostUsers) {
-    return refuse_all(request, {ErrorCode::kPolicyViolation, fmt::format("one request may alter at most {} users", kMostUsers)});
+    return refuse_all(request, {ErrorCode::kPolicyViolation,
+                                fmt::format("one request may alter at most {} users", kMostUsers)});
   }
   Altered response;
   const auto alter = [&](const auto& asked) {
     const int count = std::exchange(times[asked.name], 0);
     if (count == 0) return;
-    const Result<> outcome = count > 1 ? tl::unexpected{named_twice()}
-                                       : call.services.security.change_credential(call.access().caller(), change_of(asked));
+    const Result<> outcome =
+        count > 1 ? tl::unexpected{named_twice()}
+                  : call.services.security.change_credential(call.access().caller(), change_of(asked));
     response.results.push_back(with_outcome(Altered::User{asked.name}, outcome));
   };
   for (const auto& deletion : request.deletions) alter(deletion);

@@ -30,7 +30,8 @@ std::vector<State::Record> take_over(const State& state, const config::ServerCon
   for (const config::DeclaredUser& declared : config.security.users) {
     const Users::User* user = state.users.find(declared.name);
     if (user == nullptr || user->origin == Origin::kDeclared) continue;
-    for (const auto& [hash, verifier] : user->verifiers) records.emplace_back(CredentialChange{declared.name, hash});
+    for (const auto& [hash, verifier] : user->verifiers)
+      records.emplace_back(CredentialChange{declared.name, hash});
   }
   for (const acl::Rule& rule : config.security.acls) {
     if (state.rules.origin_of(rule) == Origin::kStored) records.emplace_back(RuleChange{rule, false});
@@ -96,15 +97,17 @@ void log_differences(const Inventory& before, const Inventory& after) {
 Bytes Security::salt_secret() {
   if (Bytes secret = read([](const State& state) { return state.secret; }); !secret.empty()) return secret;
   return write([fresh = random_bytes(32)](const State& state) {
-    return state.secret.empty() ? Decision<Bytes>{{SaltSecret{fresh}}, fresh} : Decision<Bytes>{{}, state.secret};
+    return state.secret.empty() ? Decision<Bytes>{{SaltSecret{fresh}}, fresh}
+                                : Decision<Bytes>{{}, state.secret};
   });
 }
 
 void Security::declare(const config::ServerConfig& config) {
   const bool at_start = generation() == 1;
   const config::Security& file = config.security;
-  const bool has_logins =
-      !file.users.empty() || std::ranges::any_of(config.listeners, [](const auto& each) { return !each.sasl.empty(); });
+  const bool has_logins = !file.users.empty() || std::ranges::any_of(config.listeners, [](const auto& each) {
+    return !each.sasl.empty();
+  });
   const Declared verifiers = hash_passwords(file.users, has_logins ? salt_secret() : Bytes{});
   const config::BrokerConfig& broker = config.broker;
   logins_.set_failure_delay(broker.failed_login_delay);
@@ -121,10 +124,12 @@ void Security::declare(const config::ServerConfig& config) {
       },
       [&](State& state) {
         replace_declared(state, file, verifiers);
-        state.policy = {acls_enabled() || broker.acls_enable, broker.allow_everyone_if_no_acl_found, broker.super_users};
+        state.policy = {acls_enabled() || broker.acls_enable, broker.allow_everyone_if_no_acl_found,
+                        broker.super_users};
         acls_enabled_.store(state.policy.acls_enabled, std::memory_order_release);
       });
-  if (taken > 0) logging::info("the file now owns {} credential(s), rule(s) or quota(s) that clients had set", taken);
+  if (taken > 0)
+    logging::info("the file now owns {} credential(s), rule(s) or quota(s) that clients had set", taken);
   if (!at_start) log_differences(before, read(inventory_of));
 }
 

@@ -40,7 +40,8 @@ void Quotas::remove_declared() {
   std::erase_if(values_, [](const auto& entry) { return entry.second.origin == Origin::kDeclared; });
 }
 
-std::optional<Share> Quotas::find(std::string_view quota, std::string_view user, std::string_view client_id) const {
+std::optional<Share> Quotas::find(std::string_view quota, std::string_view user,
+                                  std::string_view client_id) const {
   if (values_.empty()) return std::nullopt;
   for (const Name& by_user : {Name{user}, Name{""}, Name{}}) {
     for (const Name& by_client : {Name{client_id}, Name{""}, Name{}}) {
@@ -71,8 +72,9 @@ bool Allowance::is_paid_off(Instant now) const { return state_.lock()->debt_at(n
 std::shared_ptr<Allowance> Allowances::of(const QuotaKey& sharers, Instant now) {
   const auto table = table_.lock();
   if (table->entries.size() >= table->sweep_at) {
-    std::erase_if(table->entries,
-                  [&](const auto& entry) { return entry.second.use_count() == 1 && entry.second->is_paid_off(now); });
+    std::erase_if(table->entries, [&](const auto& entry) {
+      return entry.second.use_count() == 1 && entry.second->is_paid_off(now);
+    });
     table->sweep_at = 2 * table->entries.size() + 64;
   }
   std::shared_ptr<Allowance>& allowance = table->entries[sharers];

@@ -63,7 +63,9 @@ struct Rules::Tally {
   std::int32_t denied = 0;
 };
 
-void Rules::add(const acl::Rule& rule, Origin origin) { rules_[rule] = {origin, AddressRange::parse(rule.host)}; }
+void Rules::add(const acl::Rule& rule, Origin origin) {
+  rules_[rule] = {origin, AddressRange::parse(rule.host)};
+}
 
 void Rules::remove_declared() {
   std::erase_if(rules_, [](const auto& entry) { return entry.second.origin == Origin::kDeclared; });
@@ -76,7 +78,8 @@ std::optional<Origin> Rules::origin_of(const acl::Rule& rule) const {
 
 std::vector<acl::Rule> Rules::find(const acl::Filter& filter) const {
   auto [next, end] = std::pair{rules_.begin(), rules_.end()};
-  if (filter.resource_type != acl::ResourceType::kAny && filter.pattern_type >= PatternType::kLiteral && filter.name) {
+  if (filter.resource_type != acl::ResourceType::kAny && filter.pattern_type >= PatternType::kLiteral &&
+      filter.name) {
     const Pattern only{filter.resource_type, filter.pattern_type, *filter.name};
     std::tie(next, end) = rules_.equal_range(only);
   }
@@ -94,7 +97,8 @@ void Rules::weigh(const Caller& caller, const Pattern& pattern, Tally& tally) co
     for (auto next = rules_.lower_bound(Holder{pattern, principal}); next != rules_.end(); ++next) {
       const auto& [rule, facts] = *next;
       if (rule.principal != principal || Order::pattern_of(rule) != pattern) break;
-      if (rule.host == acl::kWildcard || (facts.hosts && caller.parsed && facts.hosts->contains(*caller.parsed))) {
+      if (rule.host == acl::kWildcard ||
+          (facts.hosts && caller.parsed && facts.hosts->contains(*caller.parsed))) {
         (rule.permission == acl::Permission::kAllow ? tally.allowed : tally.denied) |= bits_of(rule);
       }
     }
@@ -122,7 +126,8 @@ std::optional<Operations> Rules::operations(const Caller& caller, acl::Resource 
 bool Rules::allow_any(const Caller& caller, Operation operation, acl::ResourceType type) const {
   return std::ranges::any_of(rules_, [&](const auto& entry) {
     const acl::Rule& rule = entry.first;
-    if (rule.resource_type != type || (rule.principal != caller.principal && rule.principal != kEveryone)) return false;
+    if (rule.resource_type != type || (rule.principal != caller.principal && rule.principal != kEveryone))
+      return false;
     // A prefix is tried with a name that no narrower rule is likely to have.
     const std::string name = rule.pattern_type == PatternType::kPrefixed ? rule.name + '\n' : rule.name;
     return operations(caller, {type, name}).value_or(Operations{}).has(operation);

@@ -31,7 +31,9 @@ std::optional<std::string> optional_text(ByteReader& in) {
   return in.read<std::uint8_t>() != 0 ? std::optional{text(in)} : std::nullopt;
 }
 
-replay::Entry entry_of(const SaltSecret& secret) { return {bytes_of(Kind::kSecret), bytes_of(kFormat, secret.bytes)}; }
+replay::Entry entry_of(const SaltSecret& secret) {
+  return {bytes_of(Kind::kSecret), bytes_of(kFormat, secret.bytes)};
+}
 
 replay::Entry entry_of(const CredentialChange& change) {
   replay::Entry entry{bytes_of(Kind::kCredential, change.user, change.mechanism)};
@@ -57,7 +59,8 @@ replay::Entry entry_of(const QuotaChange& change) {
 
 replay::Entry entry_of(const SponsorChange& change) {
   replay::Entry entry{bytes_of(Kind::kSponsor, change.group, change.config)};
-  if (change.sponsor) entry.value = bytes_of(kFormat, std::string{change.sponsor->user()}, change.sponsor->address);
+  if (change.sponsor)
+    entry.value = bytes_of(kFormat, std::string{change.sponsor->user()}, change.sponsor->address);
   return entry;
 }
 
@@ -66,12 +69,14 @@ State::Record read_record(Kind kind, ByteReader& key, ByteReader& value, bool pr
   if (kind == Kind::kSecret) return SaltSecret{text(value)};
   if (kind == Kind::kCredential) {
     CredentialChange change{text(key), key.read<Mechanism>()};
-    if (present) change.verifier = Verifier{change.mechanism, text(value), value.read<std::int32_t>(), text(value), text(value)};
+    if (present)
+      change.verifier =
+          Verifier{change.mechanism, text(value), value.read<std::int32_t>(), text(value), text(value)};
     return change;
   }
   if (kind == Kind::kRule) {
-    return RuleChange{{key.read<acl::ResourceType>(), key.read<acl::PatternType>(), text(key), text(key), text(key),
-                       key.read<acl::Operation>(), key.read<acl::Permission>()},
+    return RuleChange{{key.read<acl::ResourceType>(), key.read<acl::PatternType>(), text(key), text(key),
+                       text(key), key.read<acl::Operation>(), key.read<acl::Permission>()},
                       present};
   }
   if (kind == Kind::kQuota) {
@@ -96,7 +101,8 @@ void change(State& state, const RuleChange& record) {
 }
 
 void change(State& state, const QuotaChange& record) {
-  record.value ? state.quotas.put(record.key, {*record.value, Origin::kStored}) : state.quotas.remove(record.key);
+  record.value ? state.quotas.put(record.key, {*record.value, Origin::kStored})
+               : state.quotas.remove(record.key);
 }
 
 void change(State& state, const SponsorChange& record) {
@@ -131,7 +137,8 @@ bool State::is_unrestricted(const Caller& caller) const {
 
 acl::Operations State::operations(const Caller& caller, acl::Resource resource) const {
   if (is_unrestricted(caller)) return kEverything;
-  return rules.operations(caller, resource).value_or(policy.allow_if_no_rule ? kEverything : acl::Operations{});
+  return rules.operations(caller, resource)
+      .value_or(policy.allow_if_no_rule ? kEverything : acl::Operations{});
 }
 
 }  // namespace daftar::security

@@ -9,8 +9,8 @@ namespace daftar::security {
 
 class Security;
 
-// What one caller may do, as the rules stand at each call. Answers are remembered until the rules change, so a
-// busy connection takes no lock. One thread at a time.
+// What one caller may do, as the rules stand at each call. Answers are remembered until the rules change, so
+// a busy connection takes no lock. One thread at a time.
 class Access {
  public:
   Access(const Security& security, Caller caller) : security_(security), caller_(std::move(caller)) {}
@@ -23,7 +23,9 @@ class Access {
   bool is_unrestricted();
   acl::Operations operations(acl::Resource resource);
   // For what is merely left out of a listing.
-  bool allows(acl::Operation operation, acl::Resource resource) { return operations(resource).has(operation); }
+  bool allows(acl::Operation operation, acl::Resource resource) {
+    return operations(resource).has(operation);
+  }
   // For what the caller asked for: a denial is logged.
   bool grants(acl::Operation operation, acl::Resource resource);
 

@@ -56,7 +56,9 @@ class Rules {
 
   struct Order {
     using is_transparent = void;
-    static Pattern pattern_of(const acl::Rule& rule) { return {rule.resource_type, rule.pattern_type, rule.name}; }
+    static Pattern pattern_of(const acl::Rule& rule) {
+      return {rule.resource_type, rule.pattern_type, rule.name};
+    }
     bool operator()(const acl::Rule& left, const acl::Rule& right) const { return left < right; }
     bool operator()(const acl::Rule& rule, const Pattern& key) const { return pattern_of(rule) < key; }
     bool operator()(const Pattern& key, const acl::Rule& rule) const { return key < pattern_of(rule); }

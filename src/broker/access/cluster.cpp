@@ -48,7 +48,8 @@ Verdict<ElectLeadersRequest> authorize(Call& call, ElectLeadersRequest& request)
   return verdict;
 }
 
-Verdict<AlterPartitionReassignmentsRequest> authorize(Call& call, AlterPartitionReassignmentsRequest& request) {
+Verdict<AlterPartitionReassignmentsRequest> authorize(Call& call,
+                                                      AlterPartitionReassignmentsRequest& request) {
   Verdict<AlterPartitionReassignmentsRequest> verdict = needing(call, kAlter, request);
   if (!verdict.refusal) return verdict;
   auto& topics = verdict.refusal->responses;
@@ -59,30 +60,57 @@ Verdict<AlterPartitionReassignmentsRequest> authorize(Call& call, AlterPartition
   return verdict;
 }
 
-Verdict<ListConfigResourcesRequest> authorize(Call& call, ListConfigResourcesRequest& request) { return needing(call, kDescribeConfigs, request); }
+Verdict<ListConfigResourcesRequest> authorize(Call& call, ListConfigResourcesRequest& request) {
+  return needing(call, kDescribeConfigs, request);
+}
 
-Verdict<DescribeLogDirsRequest> authorize(Call& call, DescribeLogDirsRequest& request) { return needing(call, kDescribe, request); }
+Verdict<DescribeLogDirsRequest> authorize(Call& call, DescribeLogDirsRequest& request) {
+  return needing(call, kDescribe, request);
+}
 
-Verdict<ListPartitionReassignmentsRequest> authorize(Call& call, ListPartitionReassignmentsRequest& request) { return needing(call, kDescribe, request); }
+Verdict<ListPartitionReassignmentsRequest> authorize(Call& call, ListPartitionReassignmentsRequest& request) {
+  return needing(call, kDescribe, request);
+}
 
-Verdict<DescribeQuorumRequest> authorize(Call& call, DescribeQuorumRequest& request) { return needing(call, kDescribe, request); }
+Verdict<DescribeQuorumRequest> authorize(Call& call, DescribeQuorumRequest& request) {
+  return needing(call, kDescribe, request);
+}
 
-Verdict<UpdateFeaturesRequest> authorize(Call& call, UpdateFeaturesRequest& request) { return needing(call, kAlter, request); }
+Verdict<UpdateFeaturesRequest> authorize(Call& call, UpdateFeaturesRequest& request) {
+  return needing(call, kAlter, request);
+}
 
-Verdict<UnregisterBrokerRequest> authorize(Call& call, UnregisterBrokerRequest& request) { return needing(call, kAlter, request); }
+Verdict<UnregisterBrokerRequest> authorize(Call& call, UnregisterBrokerRequest& request) {
+  return needing(call, kAlter, request);
+}
 
-Verdict<DescribeAclsRequest> authorize(Call& call, DescribeAclsRequest& request) { return needing(call, kDescribe, request); }
+Verdict<DescribeAclsRequest> authorize(Call& call, DescribeAclsRequest& request) {
+  return needing(call, kDescribe, request);
+}
 
-Verdict<CreateAclsRequest> authorize(Call& call, CreateAclsRequest& request) { return needing(call, kAlter, request); }
+Verdict<CreateAclsRequest> authorize(Call& call, CreateAclsRequest& request) {
+  return needing(call, kAlter, request);
+}
 
-Verdict<DeleteAclsRequest> authorize(Call& call, DeleteAclsRequest& request) { return needing(call, kAlter, request); }
+Verdict<DeleteAclsRequest> authorize(Call& call, DeleteAclsRequest& request) {
+  return needing(call, kAlter, request);
+}
 
-Verdict<DescribeClientQuotasRequest> authorize(Call& call, DescribeClientQuotasRequest& request) { return needing(call, kDescribeConfigs, request); }
+Verdict<DescribeClientQuotasRequest> authorize(Call& call, DescribeClientQuotasRequest& request) {
+  return needing(call, kDescribeConfigs, request);
+}
 
-Verdict<AlterClientQuotasRequest> authorize(Call& call, AlterClientQuotasRequest& request) { return needing(call, kAlterConfigs, request); }
+Verdict<AlterClientQuotasRequest> authorize(Call& call, AlterClientQuotasRequest& request) {
+  return needing(call, kAlterConfigs, request);
+}
 
-Verdict<DescribeUserScramCredentialsRequest> authorize(Call& call, DescribeUserScramCredentialsRequest& request) { return needing(call, kDescribe, request); }
+Verdict<DescribeUserScramCredentialsRequest> authorize(Call& call,
+                                                       DescribeUserScramCredentialsRequest& request) {
+  return needing(call, kDescribe, request);
+}
 
-Verdict<AlterUserScramCredentialsRequest> authorize(Call& call, AlterUserScramCredentialsRequest& request) { return needing(call, kAlter, request); }
+Verdict<AlterUserScramCredentialsRequest> authorize(Call& call, AlterUserScramCredentialsRequest& request) {
+  return needing(call, kAlter, request);
+}
 
 }  // namespace daftar::broker

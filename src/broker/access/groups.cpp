@@ -15,7 +15,9 @@ Verdict<Request> as_member(Call& call, const Request& request) {
 template <class Request>
 Verdict<Request> as_subscriber(Call& call, const Request& request) {
   if (Verdict<Request> verdict = as_member(call, request); verdict.refusal) return verdict;
-  const auto visible = [&](const std::string& name) { return call.access().grants(kDescribe, acl::topic(name)); };
+  const auto visible = [&](const std::string& name) {
+    return call.access().grants(kDescribe, acl::topic(name));
+  };
   const auto& names = request.subscribed_topic_names;
   return only_if<Request>(!names || std::ranges::all_of(*names, visible), kTopicDenied);
 }
@@ -54,13 +56,15 @@ Verdict<Request> describing(Call& call, std::vector<std::string>& ids) {
   using Response = typename Request::Response;
   using Group = typename Response::Group;
   Verdict<Request> verdict = partly<Request>(
-      ids, &Response::groups, [&](const std::string& id) { return call.access().grants(kDescribe, acl::group(id)); },
+      ids, &Response::groups,
+      [&](const std::string& id) { return call.access().grants(kDescribe, acl::group(id)); },
       [](const std::string& id, Group& entry) { entry = denied(Group{.group_id = id}, kGroupDenied); });
   return and_then(std::move(verdict), [&call](Response& response) {
     for (Group& group : response.groups) {
       narrow(call, group.authorized_operations, acl::group(group.group_id));
       if constexpr (!std::is_same_v<Request, DescribeGroupsRequest>) {
-        if (std::ranges::any_of(group.members, [&](auto& member) { return shows_forbidden_topic(call, member); })) {
+        if (std::ranges::any_of(group.members,
+                                [&](auto& member) { return shows_forbidden_topic(call, member); })) {
           group = denied(Group{.group_id = group.group_id}, kTopicDenied);
         }
       }
@@ -84,10 +88,18 @@ Verdict<FindCoordinatorRequest> authorize(Call& call, FindCoordinatorRequest& re
   }};
 }
 
-Verdict<JoinGroupRequest> authorize(Call& call, JoinGroupRequest& request) { return as_member(call, request); }
-Verdict<SyncGroupRequest> authorize(Call& call, SyncGroupRequest& request) { return as_member(call, request); }
-Verdict<HeartbeatRequest> authorize(Call& call, HeartbeatRequest& request) { return as_member(call, request); }
-Verdict<LeaveGroupRequest> authorize(Call& call, LeaveGroupRequest& request) { return as_member(call, request); }
+Verdict<JoinGroupRequest> authorize(Call& call, JoinGroupRequest& request) {
+  return as_member(call, request);
+}
+Verdict<SyncGroupRequest> authorize(Call& call, SyncGroupRequest& request) {
+  return as_member(call, request);
+}
+Verdict<HeartbeatRequest> authorize(Call& call, HeartbeatRequest& request) {
+  return as_member(call, request);
+}
+Verdict<LeaveGroupRequest> authorize(Call& call, LeaveGroupRequest& request) {
+  return as_member(call, request);
+}
 
 // A pattern may match topics that the member may not see, and it is not told of those.
 Verdict<ConsumerGroupHeartbeatRequest> authorize(Call& call, ConsumerGroupHeartbeatRequest& request) {
@@ -107,7 +119,9 @@ Verdict<ShareGroupHeartbeatRequest> authorize(Call& call, ShareGroupHeartbeatReq
 Verdict<ListGroupsRequest> authorize(Call& call, ListGroupsRequest&) {
   if (call.access().allows(kDescribe, acl::kCluster)) return {};
   return {.amend = [&call](ListGroupsResponse& response) {
-    std::erase_if(response.groups, [&](const auto& group) { return !call.access().allows(kDescribe, acl::group(group.group_id)); });
+    std::erase_if(response.groups, [&](const auto& group) {
+      return !call.access().allows(kDescribe, acl::group(group.group_id));
+    });
   }};
 }
 
@@ -127,7 +141,9 @@ Verdict<DeleteGroupsRequest> authorize(Call& call, DeleteGroupsRequest& request)
   return partly<DeleteGroupsRequest>(
       request.groups_names, &DeleteGroupsResponse::results,
       [&](const std::string& id) { return call.access().grants(kDelete, acl::group(id)); },
-      [](const std::string& id, auto& entry) { entry = denied(DeleteGroupsResponse::Group{id}, kGroupDenied); });
+      [](const std::string& id, auto& entry) {
+        entry = denied(DeleteGroupsResponse::Group{id}, kGroupDenied);
+      });
 }
 
 }  // namespace daftar::broker

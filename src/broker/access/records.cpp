@@ -22,14 +22,17 @@ bool is_transactional(const ProduceRequest& request) {
 
 Verdict<ProduceRequest> authorize(Call& call, ProduceRequest& request) {
   const bool by_id = call.version >= ProduceRequest::kTopicIdsFrom;
-  const bool holds_id =
-      !is_transactional(request) || call.access().grants(kWrite, acl::transactional_id(*request.transactional_id));
+  const bool holds_id = !is_transactional(request) ||
+                        call.access().grants(kWrite, acl::transactional_id(*request.transactional_id));
   return partly<ProduceRequest>(
       request.topic_data, &ProduceResponse::responses,
-      [&](const auto& topic) { return holds_id && grants_topic(call, kWrite, by_id, topic.name, topic.topic_id); },
+      [&](const auto& topic) {
+        return holds_id && grants_topic(call, kWrite, by_id, topic.name, topic.topic_id);
+      },
       [&](const auto& topic, auto& entry) {
         entry = {topic.name, topic.topic_id};
-        deny_each(topic.partition_data, entry.partition_responses, holds_id ? kTopicDenied : kTransactionDenied);
+        deny_each(topic.partition_data, entry.partition_responses,
+                  holds_id ? kTopicDenied : kTransactionDenied);
       });
 }
 

@@ -8,7 +8,9 @@ using namespace protocol;
 
 namespace {
 
-bool holds_id(Call& call, std::string_view id) { return call.access().grants(kWrite, acl::transactional_id(id)); }
+bool holds_id(Call& call, std::string_view id) {
+  return call.access().grants(kWrite, acl::transactional_id(id));
+}
 
 }  // namespace
 
@@ -16,14 +18,17 @@ Verdict<InitProducerIdRequest> authorize(Call& call, InitProducerIdRequest& requ
   if (request.transactional_id) {
     return only_if<InitProducerIdRequest>(holds_id(call, *request.transactional_id), kTransactionDenied);
   }
-  const bool writes = call.services.security.allowed_on_any(call.access().caller(), kWrite, acl::ResourceType::kTopic);
-  return only_if<InitProducerIdRequest>(writes || call.access().grants(kIdempotentWrite, acl::kCluster), kClusterDenied);
+  const bool writes =
+      call.services.security.allowed_on_any(call.access().caller(), kWrite, acl::ResourceType::kTopic);
+  return only_if<InitProducerIdRequest>(writes || call.access().grants(kIdempotentWrite, acl::kCluster),
+                                        kClusterDenied);
 }
 
 // The partitions are added all together or not at all.
 Verdict<AddPartitionsToTxnRequest> authorize(Call& call, AddPartitionsToTxnRequest& request) {
   if (call.version >= AddPartitionsToTxnRequest::kBatchedFrom) {
-    return only_if<AddPartitionsToTxnRequest>(call.access().grants(kClusterAction, acl::kCluster), kClusterDenied);
+    return only_if<AddPartitionsToTxnRequest>(call.access().grants(kClusterAction, acl::kCluster),
+                                              kClusterDenied);
   }
   const bool held = holds_id(call, request.transaction.transactional_id);
   bool granted = held;
@@ -38,7 +43,8 @@ Verdict<AddPartitionsToTxnRequest> authorize(Call& call, AddPartitionsToTxnReque
     const partition::TopicPtr topic = call.services.topics.find(name);
     for (const std::int32_t index : partitions) {
       const bool exists = topic && topic->find(index) != nullptr;
-      answers.push_back({index, exists ? ErrorCode::kOperationNotAttempted : ErrorCode::kUnknownTopicOrPartition});
+      answers.push_back(
+          {index, exists ? ErrorCode::kOperationNotAttempted : ErrorCode::kUnknownTopicOrPartition});
     }
   }
   if (granted) return {};
@@ -46,8 +52,10 @@ Verdict<AddPartitionsToTxnRequest> authorize(Call& call, AddPartitionsToTxnReque
 }
 
 Verdict<AddOffsetsToTxnRequest> authorize(Call& call, AddOffsetsToTxnRequest& request) {
-  if (!holds_id(call, request.transactional_id)) return {denied(AddOffsetsToTxnResponse{}, kTransactionDenied)};
-  return only_if<AddOffsetsToTxnRequest>(call.access().grants(kRead, acl::group(request.group_id)), kGroupDenied);
+  if (!holds_id(call, request.transactional_id))
+    return {denied(AddOffsetsToTxnResponse{}, kTransactionDenied)};
+  return only_if<AddOffsetsToTxnRequest>(call.access().grants(kRead, acl::group(request.group_id)),
+                                         kGroupDenied);
 }
 
 Verdict<EndTxnRequest> authorize(Call& call, EndTxnRequest& request) {
@@ -55,7 +63,8 @@ Verdict<EndTxnRequest> authorize(Call& call, EndTxnRequest& request) {
 }
 
 Verdict<WriteTxnMarkersRequest> authorize(Call& call, WriteTxnMarkersRequest& request) {
-  if (call.access().allows(kAlter, acl::kCluster) || call.access().grants(kClusterAction, acl::kCluster)) return {};
+  if (call.access().allows(kAlter, acl::kCluster) || call.access().grants(kClusterAction, acl::kCluster))
+    return {};
   WriteTxnMarkersResponse refusal;
   for (const auto& marker : request.markers) {
     auto& topics = refusal.markers.emplace_back(WriteTxnMarkersResponse::Marker{marker.producer_id}).topics;
@@ -71,10 +80,14 @@ Verdict<DescribeTransactionsRequest> authorize(Call& call, DescribeTransactionsR
   Verdict<DescribeTransactionsRequest> verdict = partly<DescribeTransactionsRequest>(
       request.transactional_ids, &DescribeTransactionsResponse::transaction_states,
       [&](const std::string& id) { return call.access().grants(kDescribe, acl::transactional_id(id)); },
-      [](const std::string& id, auto& entry) { entry = {.error = kTransactionDenied, .transactional_id = id}; });
+      [](const std::string& id, auto& entry) {
+        entry = {.error = kTransactionDenied, .transactional_id = id};
+      });
   return and_then(std::move(verdict), [&call](DescribeTransactionsResponse& response) {
     for (auto& transaction : response.transaction_states) {
-      std::erase_if(transaction.topics, [&](const auto& topic) { return !call.access().allows(kDescribe, acl::topic(topic.topic)); });
+      std::erase_if(transaction.topics, [&](const auto& topic) {
+        return !call.access().allows(kDescribe, acl::topic(topic.topic));
+      });
     }
   });
 }

@@ -30,8 +30,7 @@ TEST(Table, NamesEachKeyOnceAndAllowsItsOwnDefaults) {
     for (const Setting& setting : list()) {
       if (setting.key.empty()) continue;
       EXPECT_TRUE(keys.insert(setting.key).second) << setting.key;
-      EXPECT_TRUE(find_refused(setting.key) == nullptr || setting.key.starts_with("sasl."))
-          << setting.key;
+      EXPECT_TRUE(find_refused(setting.key) == nullptr || setting.key.starts_with("sasl.")) << setting.key;
       EXPECT_TRUE(setting.fallback.empty() || find_broker_setting(setting.fallback) != nullptr)
           << setting.key;
       EXPECT_EQ(has_effect(setting), !setting.doc.starts_with("No effect")) << setting.key;

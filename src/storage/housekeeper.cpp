@@ -10,7 +10,7 @@ constexpr Millis kTick{10'000};
 constexpr Millis kMeasureInterval{250};
 constexpr std::uint32_t kIndexEntriesKept = 256;
 constexpr std::size_t kLeastTailBudget = 8 * kMiB;
-constexpr std::size_t kTailBudgetOfALog = 2 * kMiB;
+constexpr std::size_t kTailBudgetOfALog = 512 * kKiB;
 
 }  // namespace
 

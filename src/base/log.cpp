@@ -38,6 +38,9 @@ std::string on_one_line(std::string_view text) {
     const auto byte = static_cast<unsigned char>(letter);
     if (byte < 0x20 || byte == 0x7f) {
       line += fmt::format("\\x{:02x}", byte);
+    } else if (byte >= 0x80 && byte < 0xa0 && line.ends_with('\xc2')) {  // Terminals obey these too.
+      line.pop_back();
+      line += fmt::format("\\u{:04x}", byte);
     } else {
       line += letter;
     }

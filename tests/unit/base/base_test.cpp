@@ -64,5 +64,11 @@ TEST(Logging, TextFromAClientCannotStartAnotherLine) {
               ::testing::EndsWith("client a\\x0aerror \\x1b[2J left\n"));
 }
 
+TEST(Log, KeepsControlCharactersFromTheTerminal) {
+  ::testing::internal::CaptureStderr();
+  logging::error("{}", "a\nb\x1b\u009b\u00e9");
+  EXPECT_TRUE(::testing::internal::GetCapturedStderr().ends_with("a\\x0ab\\x1b\\u009b\u00e9\n"));
+}
+
 }  // namespace
 }  // namespace daftar

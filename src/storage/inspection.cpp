@@ -119,7 +119,7 @@ class LogInspector {
     epoch_ = *segment.bounds.epoch;
     // Retention, or a compaction, has yet to remove it. A broker reads only what the journal has added to it.
     const bool dead = segment.bounds.end <= log_.saved.start || (!log_.segments.empty() && base < reached_);
-    if (dead && !(certain_ && !segment.pieces.empty())) return;
+    if (dead && (!certain_ || segment.pieces.empty())) return;
 
     const Offset recorded_end = segment.info.end;
     segment.info = read_through(segment);

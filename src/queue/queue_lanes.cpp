@@ -15,6 +15,7 @@ using storage::Wait;
 // How far a queue reads ahead of its workers, shared among its lanes. Jobs that wait do not count, so they
 // hold up none behind them.
 constexpr std::int64_t kMostReadyJobs = 32'768;
+constexpr std::int64_t kReadyJobsWithNoWorker = 4'096;  // Enough to fill the first fetch of one that comes.
 constexpr std::size_t kMostReadyBytes = 8 * kMiB;
 constexpr std::int64_t kMostBlockedJobs = 1'000'000;
 constexpr std::int64_t kLeastJobsOfALane = 256;
@@ -225,7 +226,7 @@ void Queue::plan_reading(const LanePtr& lane) {
   const std::int64_t lanes = std::ssize(lanes_.all());
   const bool abandoned = !config_.queue && workers_.size() == 0;
   const std::int64_t most_jobs =
-      abandoned ? kLeastJobsOfALane : std::max(kLeastJobsOfALane, kMostReadyJobs / lanes);
+      std::max(kLeastJobsOfALane, (abandoned ? kReadyJobsWithNoWorker : kMostReadyJobs) / lanes);
   const std::size_t most_bytes = std::max(kLeastBytesOfALane, kMostReadyBytes / lanes_.all().size());
   const JobTable& jobs = lane->backlog.jobs();
   const std::int64_t room = most_jobs - jobs.count(State::kReady);

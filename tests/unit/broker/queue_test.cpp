@@ -200,6 +200,14 @@ TEST_F(Shares, ABatchIsSplitAmongThoseWhoWaitOrHaveJustPolled) {
   EXPECT_THAT(between_polls.take(), SizeIs(10));
 }
 
+TEST_F(Shares, AGroupThatHadNoWorkerFillsItsFirstFetch) {
+  configure({{"share.auto.offset.reset", "earliest"}}, "plain");
+  send(numbered(500));
+  TestWorker& ann = worker("plain");
+  ann.send_heartbeat();
+  EXPECT_THAT(ann.take(), SizeIs(500));
+}
+
 TEST_F(Shares, PrefetchCapsWhatAWorkerHoldsAndDoesNotKeepItsAcksWaiting) {
   configure({{"daftar.prefetch", "2"}});
   send(numbered(5));

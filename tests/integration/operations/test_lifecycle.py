@@ -164,7 +164,8 @@ def test_it_runs_on_tmpfs(processes):
 @pytest.mark.long
 def test_2000_partitions_fit_in_256_descriptors(daftar):
     daftar.wrapper = ["prlimit", "--nofile=256"]
-    topic = daftar.start().connect().create_topic("wide", partitions=2000)
+    when_empty = daftar.start().open_descriptors()
+    topic = daftar.connect().create_topic("wide", partitions=2000)
     for round in range(6):
         api = daftar.connect()
         request = produce_request(topic, {index: batch([b"%d %d" % (index, round)]) for index in range(2000)})
@@ -172,10 +173,14 @@ def test_2000_partitions_fit_in_256_descriptors(daftar):
         assert [(each.ErrorCode, each.BaseOffset) for each in replies] == [(0, round)] * 2000
         assert daftar.open_descriptors() < 240
         (daftar.restart if round % 2 else daftar.crash_and_restart)()
+    wait_for("as few as at the first start", lambda: daftar.open_descriptors() <= when_empty + 2)
 
     api = daftar.connect()
     for index in range(2000):
         assert api.values(topic, index) == [b"%d %d" % (index, round) for round in range(6)]
+    metrics = daftar.web().metrics()
+    assert metrics.value("process_max_fds") == 256
+    assert metrics.value("process_open_fds") == pytest.approx(daftar.open_descriptors(), abs=4)
     assert daftar.open_descriptors() < 240
 
 

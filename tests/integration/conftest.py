@@ -9,6 +9,7 @@ from harness.daftar import Daftar
 from harness.drivers import stock_client
 from harness.processes import Processes
 from harness.reference import Reference
+from harness.sanitizers import SANITIZED, SLOWDOWN, set_exit_status
 from harness.secured import Secured
 
 
@@ -22,6 +23,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    if SANITIZED:
+        set_exit_status()
     if reference := config.getoption("reference"):
         if config.getoption("numprocesses"):
             raise pytest.UsageError("--reference needs -n0, since each test empties the broker")
@@ -43,19 +46,30 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for pair in itertools.zip_longest(long, short) for item in pair if item]
 
 
+def pytest_itemcollected(item):
+    if SANITIZED:
+        own = item.get_closest_marker("timeout")
+        seconds = own.args[0] if own else float(item.config.getini("timeout"))
+        item.add_marker(pytest.mark.timeout(seconds * SLOWDOWN), append=False)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.failed and (processes := getattr(item, "processes", None)):
-        report.sections.append(("Logs", processes.report()))
+    if report.failed and (logs := getattr(item, "logs", None)):
+        report.sections.append(("Logs", logs()))
     return report
 
 
 @pytest.fixture
 def processes(request, tmp_path):
-    request.node.processes = Processes(tmp_path)
-    yield request.node.processes
-    request.node.processes.kill_all()
+    processes = Processes(tmp_path)
+    request.node.logs = processes.report
+    yield processes
+    processes.kill_all()
+    last_logs = processes.report()  # The folder is gone by the time that a failed teardown is reported.
+    request.node.logs = lambda: last_logs
+    processes.expect_no_sanitizer_reports()
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from harness.api import Api, Topic, only_partition, produce_request, succeeded
 from harness.batches import batch, parse, records_in
 from harness.errors import Error
 from harness.ledger import Ledger, make_value
-from harness.waiting import wait_for
+from harness.waiting import PATIENCE, wait_for
 
 # (records, bytes in each), weighted so that small appends and large ones share journal rounds.
 BATCH_SHAPES = [(1, 60)] * 24 + [(20, 200)] * 12 + [(4, 16_000)] * 3 + [(8, 100_000)]
@@ -216,7 +216,7 @@ class Load:
                 each.result()
 
     def wait_until(self, is_time: Callable[[], object]) -> None:
-        wait_for("the load to get far enough", lambda: self.raise_failures() or is_time(), within=60)
+        wait_for("the load to get far enough", lambda: self.raise_failures() or is_time(), 2 * PATIENCE)
 
 
 @contextmanager

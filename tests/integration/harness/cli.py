@@ -13,6 +13,7 @@ from typing import Any
 
 from harness.daftar import BINARY
 from harness.processes import Process, Processes
+from harness.sanitizers import expect_no_report
 from harness.waiting import PATIENCE, wait_for
 
 
@@ -91,6 +92,7 @@ class Cli:
                 yield child
             finally:
                 child.kill()
+        expect_no_report(line, child.returncode)
 
     @contextmanager
     def on_terminal(self, line: str) -> Iterator[Terminal]:

@@ -11,6 +11,7 @@ import pytest
 from harness import ROOT
 from harness.api import Api
 from harness.processes import Process, Processes
+from harness.sanitizers import SANITIZED
 from harness.waiting import wait_for
 from harness.web import Web
 
@@ -108,9 +109,13 @@ class Daftar:
         return [line for line in self.process.log() if re.search(pattern, line)]
 
     def memory(self, field: str) -> int:
-        """Bytes, by a field of /proc/PID/status such as VmRSS or VmHWM."""
-        if "TEST_SANITIZED" in os.environ:
+        """As `raw_memory`, to hold against a bound. Under a sanitizer it skips the rest of the test."""
+        if SANITIZED:
             pytest.skip("a sanitizer has memory of its own")
+        return self.raw_memory(field)
+
+    def raw_memory(self, field: str) -> int:
+        """Bytes, by a field of /proc/PID/status such as VmRSS or VmHWM."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return 1024 * int(re.search(rf"^{field}:\s+(\d+) kB", status, re.MULTILINE)[1])
 

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from harness.sanitizers import expect_no_report
 from harness.waiting import PATIENCE, wait_for
 
 
@@ -72,6 +73,11 @@ class Processes:
     def kill_all(self) -> None:
         for process in self.started:
             process.kill()
+
+    def expect_no_sanitizer_reports(self) -> None:
+        """Once all have ended."""
+        for process in self.started:
+            expect_no_report(process.name, process.wait(), "\n".join(process.log()))
 
     def report(self) -> str:
         tails = ((process.name, process.log()[-25:]) for process in self.started[-10:])

@@ -4,10 +4,12 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from harness.sanitizers import SLOWDOWN
+
 T = TypeVar("T")
 
 # Generous, since it is only ever spent on a failure and the machine may be busy.
-PATIENCE = 30.0
+PATIENCE = 30.0 * SLOWDOWN
 
 
 def _attempts(seconds: float) -> Iterator[None]:

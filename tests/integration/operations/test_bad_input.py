@@ -88,7 +88,7 @@ def test_text_that_ends_inside_a_character_is_quoted_safely(daftar, api, orders)
 
 def test_an_announced_size_is_not_allocated_before_its_bytes_arrive(daftar, api):
     api.call("Metadata")
-    before = {field: daftar.memory(field) for field in ("VmRSS", "VmData")}
+    before = {field: daftar.raw_memory(field) for field in ("VmRSS", "VmData")}
     senders = [daftar.connect() for _ in range(20)]
     for sender in senders:
         sender.socket.sendall(struct.pack(">i", 100_000_000) + header(0, 9))
@@ -104,7 +104,7 @@ def test_an_announced_size_is_not_allocated_before_its_bytes_arrive(daftar, api)
 def test_a_slow_reader_holds_bounded_memory(daftar, api, orders):
     for _ in range(8):
         api.append(orders, batch([b"x" * 1_000_000]))
-    before = daftar.memory("VmRSS")
+    before = daftar.raw_memory("VmRSS")
 
     slow = daftar.connect()
     for _ in range(200):  # 1.6 GB of replies.
@@ -120,7 +120,7 @@ def test_a_slow_reader_holds_bounded_memory(daftar, api, orders):
 
 def test_a_batch_that_inflates_past_the_limit_is_refused_in_little_memory(daftar, api):
     topic = api.create_topic("orders", config={"max.decompressed.message.bytes": MIB})
-    before = daftar.memory("VmRSS")
+    before = daftar.raw_memory("VmRSS")
     assert api.produce(topic, batch([bytes(200 * MIB)], "zstd")).ErrorCode == Error.INVALID_RECORD
     assert daftar.memory("VmHWM") - before < 50 * MIB
 

@@ -54,7 +54,7 @@ def test_clients_that_send_half_a_request_make_way(daftar, api, orders):
 def test_clients_that_never_read_make_way_and_hold_little(daftar, api, orders):
     for _ in range(8):
         api.append(orders, batch([LARGE]))
-    before = daftar.memory("VmRSS")
+    before = daftar.raw_memory("VmRSS")
     readers = never_read(daftar, orders, 12)
     wait_for("one to be closed", lambda: daftar.logged("not reading its replies"))
 

@@ -14,13 +14,14 @@ from harness.batches import batch
 from harness.connection import Connection
 from harness.daftar import HOST
 from harness.errors import Error
+from harness.sanitizers import SLOWDOWN
 from harness.sasl import PLAIN, SHA_256, Scram, attributes, authenticate, plain
 
 # However busy the machine, nobody is dropped for being slow.
-pytestmark = pytest.mark.settings({"daftar.handshake.timeout.ms": 150_000})
+pytestmark = pytest.mark.settings({"daftar.handshake.timeout.ms": 150_000 * SLOWDOWN})
 
 STRANGERS = 1000
-LONGEST_PAUSE_SECONDS = 2
+LONGEST_PAUSE_SECONDS = 2 * SLOWDOWN
 HANDSHAKE_RECORD = b"\x16"
 
 

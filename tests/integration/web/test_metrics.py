@@ -88,7 +88,8 @@ def test_errors_and_connections_are_counted_across_loops(daftar, web, api, order
 
 def test_the_process_is_shown_as_the_kernel_has_it(daftar, web):
     metrics = web.metrics()
-    assert metrics.value("process_resident_memory_bytes") == pytest.approx(daftar.memory("VmRSS"), rel=0.25)
+    resident = daftar.raw_memory("VmRSS")
+    assert metrics.value("process_resident_memory_bytes") == pytest.approx(resident, rel=0.25)
     assert metrics.value("process_open_fds") == pytest.approx(daftar.open_descriptors(), abs=4)
     assert metrics.value("process_start_time_seconds") == pytest.approx(now_ms() / 1000, abs=60)
 

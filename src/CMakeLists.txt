@@ -1,5 +1,6 @@
+# Debian's libspdlog carries an older fmt, whose `{:?}` aborts on text that ends inside a UTF-8 character.
 daftar_room(base PUBLIC Boost::headers fmt::fmt tl::expected Threads::Threads
-                 PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog PkgConfig::isal)
+                 PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog_header_only PkgConfig::isal)
 daftar_room(config USES base PRIVATE yaml-cpp PkgConfig::re2)
 daftar_room(protocol USES base)
 daftar_room(record USES base PRIVATE PkgConfig::isal PkgConfig::lz4 PkgConfig::zstd Snappy::snappy ZLIB::ZLIB)
@@ -18,9 +19,6 @@ daftar_room(server USES http)
 daftar_room(client USES group security PRIVATE OpenSSL::SSL)
 daftar_room(cli USES client server PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-# Debian's libspdlog carries a copy of an older fmt, whose `{:?}` aborts on text that ends inside a UTF-8 character.
-# The library that is linked first supplies the code for both.
-target_link_options(daftar_base INTERFACE $<TARGET_FILE:fmt::fmt>)
 target_compile_definitions(daftar_base PUBLIC DAFTAR_VERSION="${PROJECT_VERSION}")
 
 include(Console)

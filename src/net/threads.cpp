@@ -49,7 +49,7 @@ void Threads::start() {
       if (short_turns_) ask_for_short_turns();
       const auto keep_running = asio::make_work_guard(*context_);
       try {
-        context_->run();
+        while (context_->run_one() > 0) after_each_();
       } catch (const std::exception& failure) {
         logging::error("stopping at once, so that nothing is acknowledged that may not be stored: {}",
                        failure.what());

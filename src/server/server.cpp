@@ -12,6 +12,7 @@
 #include "daftar/catalog/catalog.h"
 #include "daftar/group/coordinator.h"
 #include "daftar/http/service.h"
+#include "daftar/net/lane.h"
 #include "daftar/net/listeners.h"
 #include "daftar/queue/queues.h"
 #include "daftar/security/security.h"
@@ -25,6 +26,8 @@ namespace {
 
 // They wait on the disk and not on the CPU, so their number does not follow the cores.
 constexpr int kWorkers = 12;
+// An event loop may commit a round of less than this itself.
+constexpr std::size_t kSmallRound = 128 * kKiB;
 // A stop that has not finished its checkpoint by then loses nothing by going: the journal has it all.
 constexpr std::chrono::seconds kLongestStop{8};
 
@@ -54,7 +57,11 @@ class Executors {
     journal_ =
         threads_.emplace_back(std::make_unique<net::Threads>("daftar-journal", 1, loops_.front())).get();
     journal_->prefer_short_turns();
-    for (net::Threads* loop : loops_) loop->prefer_short_turns();
+    lane_ = std::make_unique<net::Lane>(*journal_);
+    for (net::Threads* loop : loops_) {
+      loop->prefer_short_turns();
+      loop->after_each_task([this, loop] { lane_->visit(*loop); });
+    }
     workers_ =
         threads_.emplace_back(std::make_unique<net::Threads>("daftar-worker", kWorkers, loops_.front()))
             .get();
@@ -68,9 +75,10 @@ class Executors {
 
   const std::vector<net::Threads*>& loops() const { return loops_; }
   Environment environment(Clock& clock, Random& random) const {
-    return {clock, random, *loops_.front(), *journal_, *workers_};
+    return {clock, random, *loops_.front(), *lane_, *workers_};
   }
-  void start() const {
+  void start(const storage::Journal& journal) const {
+    lane_->lend_to_loops_while([&journal] { return journal.queued_bytes() < kSmallRound; });
     for (const auto& each : threads_) each->start();
   }
   void stop() const {
@@ -82,6 +90,7 @@ class Executors {
   std::vector<net::Threads*> loops_;
   net::Threads* journal_;
   net::Threads* workers_;
+  std::unique_ptr<net::Lane> lane_;
 };
 
 // Blocked in every thread and taken with sigwait, which also works as PID 1, where no default action does.
@@ -109,7 +118,7 @@ class Server {
     limit_spare_buffers(MemoryBudget::spares_of(memory));
     broker_.emplace(config, executors_.environment(clock_, random_), file_system_,
                     storage::StoreLimits{.open_files = descriptors_.segments}, memory);
-    executors_.start();
+    executors_.start(broker_->services().store.journal());
     listeners_.serve(broker_->services());
   }
 

@@ -26,6 +26,9 @@ class Threads final : public Executor {
   // wake, at no greater share of the CPU. Call it before `start`.
   void prefer_short_turns() { short_turns_ = true; }
 
+  // It runs after every task and every handler. Call it before `start`.
+  void after_each_task(Task task) { after_each_ = std::move(task); }
+
   void start();
   // Returns when the running tasks have. The rest are dropped when it is destroyed.
   void stop();
@@ -38,6 +41,7 @@ class Threads final : public Executor {
   std::string name_;
   int count_;
   bool short_turns_ = false;
+  Task after_each_ = [] {};
   Executor* timekeeper_;
   std::unique_ptr<boost::asio::io_context> context_;
   std::vector<std::thread> threads_;

@@ -29,36 +29,43 @@ protocol::OffsetFetchResponse::Group fetch_offsets(client::Connection& admin, co
 
 }  // namespace
 
-Committer::Committer(ScratchTopic& topic, std::int32_t partitions, std::int32_t number)
-    : Link(topic.target(), 1),
-      topic_(topic),
-      group_(fmt::format("{}-{}", topic.name(), number)),
-      request_(request_for(group_, topic.id(), partitions)),
-      slots_(static_cast<std::size_t>(partitions)) {
-  for (char*& slot : slots_) slot = request_.find(kMarkedOffset);
+Committer::Group::Group(std::string id, const TopicId& topic, std::int32_t partitions)
+    : name(std::move(id)),
+      request(request_for(name, topic, partitions)),
+      slots(static_cast<std::size_t>(partitions)) {
+  for (char*& slot : slots) slot = request.find(kMarkedOffset);
+}
 
-  const protocol::FindCoordinatorRequest find{.coordinator_keys = {group_}};
-  await_ok("FindCoordinator", [&] { return topic.admin().call(find).coordinators.at(0).error; });
-  await_ok("OffsetFetch", [&] { return fetch_offsets(topic.admin(), group_).error; });
+void Committer::add_group(std::int32_t number, std::int32_t partitions) {
+  const std::string name = fmt::format("{}-{}", topic_.name(), number);
+  groups_.emplace_back(name, topic_.id(), partitions);
+  const protocol::FindCoordinatorRequest find{.coordinator_keys = {name}};
+  await_ok("FindCoordinator", [&] { return topic_.admin().call(find).coordinators.at(0).error; });
+  await_ok("OffsetFetch", [&] { return fetch_offsets(topic_.admin(), name).error; });
 }
 
 void Committer::verify_and_delete() {
-  const auto held = fetch_offsets(topic_.admin(), group_);
-  require_ok("OffsetFetch", held.error);
-  const auto current = [&](const auto& partition) { return partition.committed_offset == last_sent_; };
-  if (held.topics.empty() ||
-      std::ranges::count_if(held.topics[0].partitions, current) != std::ssize(slots_)) {
-    throw std::runtime_error(
-        fmt::format("group {} lacks its last commit, of offset {}", group_, raw(last_sent_)));
+  std::vector<std::string> names;
+  for (const Group& group : groups_) {
+    const auto held = fetch_offsets(topic_.admin(), group.name);
+    require_ok("OffsetFetch", held.error);
+    const auto current = [&](const auto& partition) { return partition.committed_offset == group.last_sent; };
+    if (held.topics.empty() ||
+        std::ranges::count_if(held.topics[0].partitions, current) != std::ssize(group.slots)) {
+      throw std::runtime_error(
+          fmt::format("group {} lacks its last commit, of offset {}", group.name, raw(group.last_sent)));
+    }
+    names.push_back(group.name);
   }
-  require_ok("DeleteGroups",
-             topic_.admin().call(protocol::DeleteGroupsRequest{{group_}}).results.at(0).error);
+  const auto deleted = topic_.admin().call(protocol::DeleteGroupsRequest{names});
+  for (const auto& result : deleted.results) require_ok("DeleteGroups", result.error);
 }
 
 Stencil& Committer::next_request() {
-  last_sent_ = last_sent_ + 1;
-  for (char* slot : slots_) store_big_endian(slot, last_sent_);
-  return request_;
+  Group& group = groups_[turns_++ % groups_.size()];
+  group.last_sent = group.last_sent + 1;
+  for (char* slot : group.slots) store_big_endian(slot, group.last_sent);
+  return group.request;
 }
 
 std::uint64_t Committer::on_reply(ByteReader& reply) {

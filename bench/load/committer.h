@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -8,23 +9,31 @@
 
 namespace daftar::load {
 
-// A group of its own, without members, that commits ever later offsets. Its work is requests.
+// Commits ever later offsets for each of its groups in turn. They have no members. Its work is requests.
 class Committer : public Link {
  public:
-  Committer(ScratchTopic& topic, std::int32_t partitions, std::int32_t number);
+  explicit Committer(ScratchTopic& topic) : Link(topic.target(), 1), topic_(topic) {}
 
-  // Throws unless the group holds the last offsets that were acknowledged, and then deletes it.
+  void add_group(std::int32_t number, std::int32_t partitions);
+  // Throws unless each group holds the last offsets that were acknowledged, and then deletes them.
   void verify_and_delete();
 
  private:
+  struct Group {
+    Group(std::string id, const TopicId& topic, std::int32_t partitions);
+
+    std::string name;
+    Stencil request;
+    std::vector<char*> slots;
+    Offset last_sent{};
+  };
+
   Stencil& next_request() override;
   std::uint64_t on_reply(ByteReader& reply) override;
 
   ScratchTopic& topic_;
-  std::string group_;
-  Stencil request_;
-  std::vector<char*> slots_;
-  Offset last_sent_{};
+  std::deque<Group> groups_;
+  std::size_t turns_ = 0;
 };
 
 }  // namespace daftar::load

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
@@ -38,6 +39,11 @@ void Link::allow(std::uint64_t requests) {
   send();
 }
 
+void Link::allow_one(client::Deadline due) {
+  due_.push_back(due);
+  allow(allowed_ + 1);
+}
+
 void Link::send() {
   while (!unsent_.empty() || (allowed_ > 0 && sent_ - answered_ < most_in_flight_)) {
     if (unsent_.empty()) {
@@ -70,6 +76,9 @@ void Link::take_replies() {
     if (reply.read<std::uint32_t>() != answered_++) throw Malformed("a reply is out of order");
     work_ += on_reply(reply);
     rest.remove_prefix(size);
+    if (due_.empty()) continue;
+    latencies_.emplace_back(client::Steady::now() - due_.front());
+    due_.pop_front();
   }
   if (size <= inbox_.capacity() && rest.size() == received_) return;
   const Buffer next = size > inbox_.capacity() ? Buffer{size} : inbox_;
@@ -80,6 +89,7 @@ void Link::take_replies() {
 
 Loop::Loop() : epoll_(::epoll_create1(EPOLL_CLOEXEC)) {
   if (epoll_ < 0) throw_errno("epoll_create1");
+  ::prctl(PR_SET_TIMERSLACK, 1UL);  // Or each paced request could be 50 µs late.
 }
 
 Loop::~Loop() { ::close(epoll_); }
@@ -91,11 +101,15 @@ void Loop::add(Link& link) const {
 }
 
 void Loop::turn() const {
+  if (!turn_within(kPatience)) throw client::Error("the broker has stopped answering");
+}
+
+bool Loop::turn_within(std::chrono::nanoseconds limit) const {
   constexpr int kMostEvents = 128;
   std::array<epoll_event, kMostEvents> events;
-  const int count = ::epoll_wait(epoll_, events.data(), kMostEvents, static_cast<int>(kPatience.count()));
-  if (count < 0 && errno != EINTR) throw_errno("epoll_wait");
-  if (count == 0) throw client::Error("the broker has stopped answering");
+  const timespec timeout{limit.count() / std::nano::den, limit.count() % std::nano::den};
+  const int count = ::epoll_pwait2(epoll_, events.data(), kMostEvents, &timeout, nullptr);
+  if (count < 0 && errno != EINTR) throw_errno("epoll_pwait2");
   for (int i = 0; i < count; ++i) {
     Link& link = *static_cast<Link*>(events[i].data.ptr);
     if ((events[i].events & EPOLLRDHUP) != 0) {
@@ -104,6 +118,7 @@ void Loop::turn() const {
     if ((events[i].events & EPOLLIN) != 0) link.receive();
     link.send();
   }
+  return count != 0;
 }
 
 }  // namespace daftar::load

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <limits>
+#include <vector>
 
 #include "stencil.h"
 #include "target.h"
@@ -20,10 +22,14 @@ class Link {
 
   // Sets how many more requests may be sent, and starts on them.
   void allow(std::uint64_t requests);
+  // Allows one more. Its latency counts from `due`, however long it then waits to be sent.
+  void allow_one(client::Deadline due);
   // Whether all that were allowed have been answered.
   bool idle() const { return allowed_ == 0 && answered_ == sent_; }
   // The sum of what on_reply has returned.
   std::uint64_t work() const { return work_; }
+  // Of the answered requests that came by allow_one.
+  const std::vector<Seconds>& latencies() const { return latencies_; }
 
   // Each goes on until the socket would block, as edge-triggered epoll requires.
   void receive();
@@ -45,6 +51,8 @@ class Link {
   std::uint32_t sent_ = 0;  // Also the next correlation id.
   std::uint32_t answered_ = 0;
   std::uint64_t work_ = 0;
+  std::deque<client::Deadline> due_;
+  std::vector<Seconds> latencies_;
   ByteView unsent_;
   Buffer inbox_{16 * kKiB};
   std::size_t received_ = 0;
@@ -62,6 +70,8 @@ class Loop {
   void add(Link& link) const;
   // Waits until some links can go on, and lets them.
   void turn() const;
+  // The same, but returns false if none could within `limit`.
+  bool turn_within(std::chrono::nanoseconds limit) const;
 
  private:
   int epoll_;

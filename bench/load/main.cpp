@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -15,12 +16,15 @@ std::string json_number(const std::optional<Seconds>& time) {
 }
 
 void print(const Measurement& result) {
+  const std::string p99 = result.p99_latency
+                              ? fmt::format(R"(, "p99_latency_seconds": {})", json_number(result.p99_latency))
+                              : "";
   fmt::print(R"({{"rate": {:.1f}, "unit": "{}", "work": {:.1f}, "seconds": {}, "broker_cpu_seconds": {}, )"
-             R"("load_cpu_seconds": {}, "median_latency_seconds": {}}})"
+             R"("load_cpu_seconds": {}, "median_latency_seconds": {}{}}})"
              "\n",
              result.work / result.elapsed.count(), result.unit, result.work, json_number(result.elapsed),
-             json_number(result.broker_cpu), json_number(result.load_cpu),
-             json_number(result.median_latency));
+             json_number(result.broker_cpu), json_number(result.load_cpu), json_number(result.median_latency),
+             p99);
 }
 
 std::string check_config(const std::string& config) {
@@ -51,7 +55,21 @@ int run(int argc, char** argv) {
       ->check(check_config);
   app.add_option("--broker-pid", plan.broker_pid, "The process whose CPU time to report")
       ->check(CLI::PositiveNumber);
+  app.add_flag("--pause", plan.pause, "At each end of the timed part, print an empty line and wait for one");
+  const std::array particular{
+      app.add_option("--rate", plan.rate, "Produce this many of the workload's units a second"),
+      app.add_option("--partitions", plan.partitions, "Produce to this many"),
+      app.add_option("--connections", plan.connections, "Produce on this many"),
+      app.add_option("--groups", plan.groups, "Commit for this many"),
+      app.add_option("--backlog", plan.backlog_megabytes, "The MB to store before producing or replaying")};
+  for (CLI::Option* option : particular) option->check(CLI::PositiveNumber);
   CLI11_PARSE(app, argc, argv);
+
+  const Workload& chosen = workloads().at(workload);
+  for (const CLI::Option* option : particular) {
+    if (option->count() > 0 && !chosen.options.contains(option->get_name()))
+      throw std::runtime_error(fmt::format("{} does not apply to {}", option->get_name(), workload));
+  }
 
   std::signal(SIGPIPE, SIG_IGN);
   if (tls.ca) plan.target.tls = std::make_shared<client::Tls>(tls);
@@ -60,7 +78,7 @@ int run(int argc, char** argv) {
     const std::size_t equals = config.find('=');
     plan.topic_configs.emplace_back(config.substr(0, equals), config.substr(equals + 1));
   }
-  print(workloads().at(workload)(plan));
+  print(chosen.run(plan));
   return 0;
 }
 

@@ -13,6 +13,8 @@
 
 namespace daftar::load {
 
+using Seconds = std::chrono::duration<double>;
+
 // A broker that is silent for this long has failed the run.
 inline constexpr Millis kPatience = std::chrono::minutes{1};
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 #include <deque>
+#include <iostream>
 #include <thread>
 
 #include "committer.h"
@@ -33,10 +34,26 @@ Seconds cpu_time(pid_t process) {
   return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
 }
 
+void pause_if_asked(const Plan& plan) {
+  if (!plan.pause) return;
+  std::cout << '\n' << std::flush;
+  if (std::string line; !std::getline(std::cin, line)) throw std::runtime_error("the input ended in a pause");
+}
+
+Seconds percentile(std::vector<Seconds>& latencies, std::ptrdiff_t percent) {
+  if (latencies.empty()) throw std::runtime_error("no request was timed");
+  const auto found = latencies.begin() + std::ssize(latencies) * percent / 100;
+  std::ranges::nth_element(latencies, found);
+  return *found;
+}
+
 // Starts when it is made.
 class Stopwatch {
  public:
   explicit Stopwatch(const Plan& plan) : plan_(plan) {
+    pause_if_asked(plan);
+    start_ = Steady::now();
+    load_cpu_ = cpu_time(0);
     if (plan.broker_pid) broker_cpu_ = cpu_time(*plan.broker_pid);
   }
 
@@ -46,13 +63,14 @@ class Stopwatch {
     Measurement result{unit.name, unit.per_link_work * static_cast<double>(link_work), Steady::now() - start_,
                        cpu_time(0) - load_cpu_};
     if (plan_.broker_pid) result.broker_cpu = cpu_time(*plan_.broker_pid) - broker_cpu_;
+    pause_if_asked(plan_);
     return result;
   }
 
  private:
   const Plan& plan_;
-  Steady::time_point start_ = Steady::now();
-  Seconds load_cpu_ = cpu_time(0);
+  Steady::time_point start_;
+  Seconds load_cpu_{};
   Seconds broker_cpu_{};
 };
 
@@ -85,6 +103,29 @@ class Crew {
     return watch.stop(unit, work() - before);
   }
 
+  // An open loop: a request falls due at every `interval`, for each member in turn, whatever has been
+  // answered.
+  Measurement run_paced(const Plan& plan, const Unit& unit, Seconds interval) {
+    const std::uint64_t before = work();
+    const Stopwatch watch{plan};
+    const auto start = Steady::now();
+    for (std::size_t sent = 0; interval * sent < plan.duration; ++sent) {
+      const auto due = start + std::chrono::duration_cast<Steady::duration>(interval * sent);
+      do {
+        loop_.turn_within(std::max(due - Steady::now(), Steady::duration{}));
+      } while (Steady::now() < due);
+      members_[sent % members_.size()].allow_one(due);
+    }
+    drain();
+    Measurement result = watch.stop(unit, work() - before);
+    std::vector<Seconds> latencies;
+    for (const Member& member : members_)
+      std::ranges::copy(member.latencies(), std::back_inserter(latencies));
+    result.median_latency = percentile(latencies, 50);
+    result.p99_latency = percentile(latencies, 99);
+    return result;
+  }
+
  private:
   std::uint64_t work() const {
     std::uint64_t total = 0;
@@ -105,54 +146,66 @@ Measurement median_latency(const Plan& plan, const std::function<Seconds()>& sam
     latencies.push_back(sample());
   } while (!watch.expired());
   Measurement result = watch.stop({"records"}, latencies.size());
-  const auto middle = latencies.begin() + std::ssize(latencies) / 2;
-  std::ranges::nth_element(latencies, middle);
-  result.median_latency = *middle;
+  result.median_latency = percentile(latencies, 50);
   return result;
 }
 
-Workload produce(const Unit& unit, std::int32_t partitions, std::int32_t connections,
+void write_backlog(ScratchTopic& topic, std::size_t megabytes) {
+  const ProduceShape shape{.in_flight = 5,
+                           .batches = std::min(kPartitions, topic.partitions()),
+                           .records = 16,
+                           .record_bytes = kKiB};
+  const Loop loop;
+  Crew<Producer> producer{loop};
+  producer.add(topic, shape, 0);
+  producer.run(megabytes * 1'000'000 /
+               (shape.record_bytes * static_cast<std::size_t>(shape.records * shape.batches)));
+  topic.verify_ends();
+}
+
+Workload produce(const Unit& unit, std::int32_t usual_partitions, std::int32_t connections,
                  const ProduceShape& shape) {
-  return [=](const Plan& plan) {
+  const auto run = [=](const Plan& plan) {
+    const std::int32_t partitions = plan.partitions.value_or(usual_partitions);
+    if (partitions < shape.batches)
+      throw std::runtime_error(fmt::format("this workload needs at least {} partitions", shape.batches));
     ScratchTopic topic{plan.target, partitions, plan.topic_configs};
+    if (plan.backlog_megabytes) write_backlog(topic, *plan.backlog_megabytes);
     const Loop loop;
     Crew<Producer> producers{loop};
-    for (std::int32_t i = 0; i < connections; ++i) producers.add(topic, shape, i);
+    for (std::int32_t i = 0; i < plan.connections.value_or(connections); ++i) producers.add(topic, shape, i);
     // A producer's first batch in each partition costs what no later one does, so it is not timed.
     producers.run(static_cast<std::uint64_t>(partitions / shape.batches));
-    const Measurement result = producers.run_flat_out(plan, unit);
+    const double work_each = unit.per_link_work * shape.batches * shape.records;
+    const Measurement result = plan.rate ? producers.run_paced(plan, unit, Seconds{work_each / *plan.rate})
+                                         : producers.run_flat_out(plan, unit);
     topic.verify_ends();
     return result;
   };
+  return {run, {"--rate", "--partitions", "--connections", "--backlog"}};
 }
 
 Measurement commit(const Plan& plan) {
-  constexpr std::int32_t kGroups = 32;
+  constexpr std::int32_t kConnections = 32;
   constexpr std::int32_t kOffsetsEach = 3;
+  const std::int32_t groups = plan.groups.value_or(kConnections);
   ScratchTopic topic{plan.target, kPartitions, plan.topic_configs};
   const Loop loop;
-  Crew<Committer> groups{loop};
-  for (std::int32_t i = 0; i < kGroups; ++i) groups.add(topic, kOffsetsEach, i);
-  groups.run(1);
-  const Measurement result = groups.run_flat_out(plan, {"commits"});
-  for (Committer& group : groups.members()) group.verify_and_delete();
+  Crew<Committer> committers{loop};
+  for (std::int32_t i = 0; i < std::min(groups, kConnections); ++i) committers.add(topic);
+  for (std::int32_t i = 0; i < groups; ++i)
+    committers.members()[static_cast<std::size_t>(i % kConnections)].add_group(i, kOffsetsEach);
+  committers.run(static_cast<std::uint64_t>((groups + kConnections - 1) / kConnections));
+  const Measurement result = committers.run_flat_out(plan, {"commits"});
+  for (Committer& committer : committers.members()) committer.verify_and_delete();
   return result;
-}
-
-void write_backlog(ScratchTopic& topic) {
-  constexpr std::size_t kBacklogBytes = 600'000'000;
-  constexpr ProduceShape kShape{.in_flight = 5, .batches = kPartitions, .records = 16, .record_bytes = kKiB};
-  const Loop loop;
-  Crew<Producer> producer{loop};
-  producer.add(topic, kShape, 0);
-  producer.run(kBacklogBytes / (kShape.record_bytes * kShape.records * kShape.batches));
-  topic.verify_ends();
 }
 
 Measurement replay(const Plan& plan) {
   constexpr std::int32_t kShare = kPartitions / 2;
+  constexpr std::uint32_t kBacklogMegabytes = 600;
   ScratchTopic topic{plan.target, kPartitions, plan.topic_configs};
-  write_backlog(topic);
+  write_backlog(topic, plan.backlog_megabytes.value_or(kBacklogMegabytes));
   const Loop loop;
   Crew<Consumer> consumers{loop};
   for (const std::int32_t first : {0, kShare})
@@ -163,7 +216,7 @@ Measurement replay(const Plan& plan) {
 
 // From sending one record until its acknowledgement, or with `waiting` consumers, until they all have it.
 Workload latency(std::int32_t waiting) {
-  return [=](const Plan& plan) {
+  const auto run = [=](const Plan& plan) {
     constexpr Millis kTimeToPark{2};
     ScratchTopic topic{plan.target, 1, plan.topic_configs};
     const Loop loop;
@@ -188,6 +241,7 @@ Workload latency(std::int32_t waiting) {
     }
     return result;
   };
+  return {run};
 }
 
 }  // namespace
@@ -201,8 +255,8 @@ const std::map<std::string, Workload>& workloads() {
       {"zstd", produce({"records"}, kPartitions, 4, {5, 3, 500, 200, Codec::kZstd})},
       {"single", produce({"requests"}, kPartitions, 64, {1, 1, 1, 200})},
       {"wide", produce({"records"}, 1000, 8, {5, 50, 2, 300})},
-      {"commit", commit},
-      {"replay", replay},
+      {"commit", {commit, {"--groups"}}},
+      {"replay", {replay, {"--backlog"}}},
       {"lone", latency(0)},
       {"tail", latency(8)},
   };

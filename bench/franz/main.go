@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -35,16 +36,26 @@ type plan struct {
 	topic     string
 	duration  time.Duration
 	brokerPid int
+	// Whether to pause at each end of the timed part, for whoever watches the broker.
+	pause bool
+	// The producers of `txn`, or a group's members.
+	clients int
 }
 
 type workload struct {
 	run func(context.Context, plan) (any, error)
 	// The topic of bench/queues.yaml that it uses. Without one, it gets a new topic.
 	declared string
+	// Its usual number of clients, if --clients may change that.
+	clients int
+	// For each client, if the new topic grows with them.
+	partitionsEach int
 }
 
 var workloads = map[string]workload{
-	"txn":      {run: transactions},
+	"txn":      {run: transactions, clients: 8},
+	"classic":  {run: classicRebalances, clients: 100, partitionsEach: partitionsEachMember},
+	"consumer": {run: consumerRebalances, clients: 100, partitionsEach: partitionsEachMember},
 	"share":    {run: shareGroup},
 	"drain":    {run: drainBacklog, declared: "daftar-load-jobs"},
 	"due":      {run: awaitDueJobs, declared: "daftar-load-jobs"},
@@ -78,7 +89,8 @@ func await(ctx context.Context, pause time.Duration, check func() error) error {
 
 func runOnNewTopic(ctx context.Context, p plan, w workload) (any, error) {
 	p.topic = fmt.Sprintf("daftar-load-%08x", rand.Uint32())
-	if _, err := p.admin.CreateTopic(ctx, partitions, 1, nil, p.topic); err != nil {
+	width := int32(cmp.Or(w.partitionsEach*p.clients, partitions))
+	if _, err := p.admin.CreateTopic(ctx, width, 1, nil, p.topic); err != nil {
 		return nil, fmt.Errorf("creating %s: %w", p.topic, err)
 	}
 	defer func() {
@@ -110,10 +122,13 @@ func main() {
 	port := flag.Int("port", 0, "the broker's port (required)")
 	seconds := flag.Float64("seconds", 3, "how long the timed part lasts")
 	brokerPid := flag.Int("broker-pid", 0, "the process whose CPU time to report")
+	pause := flag.Bool("pause", false, "at each end of the timed part, print an empty line and wait for one")
+	clients := flag.Int("clients", 0, "the producers of txn, or the members of classic and consumer")
 	if len(os.Args) < 2 || workloads[os.Args[1]].run == nil {
 		log.Fatal("the first argument must be one of ", strings.Join(slices.Sorted(maps.Keys(workloads)), ", "))
 	}
 	_ = flag.CommandLine.Parse(os.Args[2:]) // It exits on an error.
+	chosen := workloads[os.Args[1]]
 	switch {
 	case flag.NArg() > 0:
 		log.Fatalf("unexpected argument: %s", flag.Arg(0))
@@ -123,12 +138,18 @@ func main() {
 		log.Fatal("--seconds must be from 0.001 to 3600")
 	case *brokerPid < 0:
 		log.Fatal("--broker-pid must be positive")
+	case *clients < 0:
+		log.Fatal("--clients must be positive")
+	case *clients > 0 && chosen.clients == 0:
+		log.Fatalf("--clients does not apply to %s", os.Args[1])
 	}
 	result, err := run(plan{
 		broker:    kgo.SeedBrokers(net.JoinHostPort(*host, strconv.Itoa(*port))),
 		duration:  time.Duration(*seconds * float64(time.Second)),
 		brokerPid: *brokerPid,
-	}, workloads[os.Args[1]])
+		pause:     *pause,
+		clients:   cmp.Or(*clients, chosen.clients),
+	}, chosen)
 	if err == nil {
 		err = json.NewEncoder(os.Stdout).Encode(result)
 	}

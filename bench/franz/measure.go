@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -30,11 +32,23 @@ func cpuSeconds(pid int) (float64, error) {
 	return time.Duration(spent.Nano()).Seconds(), nil
 }
 
+func pauseIfAsked(p plan) error {
+	if !p.pause {
+		return nil
+	}
+	fmt.Println()
+	if _, err := bufio.NewReader(os.Stdin).ReadString('\n'); err != nil {
+		return fmt.Errorf("in a pause: %w", err)
+	}
+	return nil
+}
+
 // measure times `work`, which returns how many units it did.
 func measure(p plan, unit string, work func() (int, error)) (measurement, error) {
+	pauseErr := pauseIfAsked(p)
 	brokerBefore, brokerErr := cpuSeconds(p.brokerPid)
 	loadBefore, loadErr := cpuSeconds(0)
-	if err := errors.Join(brokerErr, loadErr); err != nil {
+	if err := errors.Join(pauseErr, brokerErr, loadErr); err != nil {
 		return measurement{}, err
 	}
 	start := time.Now()
@@ -48,5 +62,5 @@ func measure(p plan, unit string, work func() (int, error)) (measurement, error)
 	if p.brokerPid != 0 {
 		result.BrokerCPU = new(brokerAfter - brokerBefore)
 	}
-	return result, errors.Join(err, brokerErr, loadErr)
+	return result, errors.Join(err, brokerErr, loadErr, pauseIfAsked(p))
 }

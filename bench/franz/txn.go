@@ -9,9 +9,8 @@ import (
 )
 
 const (
-	producerCount = 8
-	recordsEach   = 10
-	keysEach      = 3
+	recordsEach = 10
+	keysEach    = 3
 	// The serial of every record in an aborted transaction.
 	abortedSerial = -1
 )
@@ -58,7 +57,7 @@ func (p *producer) commitUntil(ctx context.Context, deadline time.Time) error {
 
 // transactions leaves franz-go's settings alone, so it uses KIP-890 wherever the broker offers that.
 func transactions(ctx context.Context, p plan) (any, error) {
-	producers := make([]*producer, producerCount)
+	producers := make([]*producer, p.clients)
 	for index := range producers {
 		each, err := newProducer(p, index, kgo.TransactionalID(fmt.Sprintf("%s-%d", p.topic, index)))
 		if err != nil {

@@ -181,7 +181,7 @@ void SimulatedFile::store(std::uint64_t position, ByteView bytes) {
     spare_pages.pop_back();
     if (bytes.size() < kBlockSize) memory->fill('\0');
   }
-  std::ranges::copy(bytes, memory->data() + position % kBlockSize);
+  bytes.copy(memory->data() + position % kBlockSize, bytes.size());
 }
 
 void SimulatedFile::begin_change(bool is_write, std::uint64_t size_after) {

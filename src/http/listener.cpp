@@ -4,8 +4,8 @@
 #include <list>
 
 #include "daftar/base/log.h"
+#include "daftar/base/log_limit.h"
 #include "daftar/net/sockets.h"
-#include "daftar/security/log_budget.h"
 #include "stream.h"
 
 namespace daftar::http {
@@ -25,12 +25,12 @@ constexpr Millis kAcceptRetry{100};
 }  // namespace
 
 struct Listener::Parts {
-  Parts(const Terms& given, net::Threads& on, const Clock& clock, Handler handle)
+  Parts(const Terms& given, net::Threads& on, const Clock& time, Handler handle)
       : terms(given),
         thread(on),
         acceptor(net::listen_on(on.context(), given.endpoint)),
         handler(std::move(handle)),
-        tls_complaints(clock, "failed HTTPS connections") {}
+        clock(time) {}
 
   void accept();
   void admit(tcp::socket socket);
@@ -39,7 +39,8 @@ struct Listener::Parts {
   net::Threads& thread;
   tcp::acceptor acceptor;
   Handler handler;
-  security::LogBudget tls_complaints;
+  const Clock& clock;
+  logging::Limit tls_complaints;
   std::list<std::shared_ptr<Connection>> connections;  // The one that has been still the longest is first.
 };
 
@@ -124,7 +125,7 @@ class Listener::Connection : public std::enable_shared_from_this<Connection> {
 
   void give_up() {
     if (stream_.tls_fault.empty()) return close();
-    if (listener_.tls_complaints.admits())
+    if (listener_.tls_complaints.admits(listener_.clock.now()))
       logging::warn("closing the HTTPS connection from {}: {}", address_, stream_.tls_fault);
     hang_up();
   }

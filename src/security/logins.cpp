@@ -25,8 +25,7 @@ Logins::Logins(const Security& security, const Environment& environment)
     : security_(security),
       clock_(environment.clock),
       workers_(environment.workers),
-      log_budget_(environment.clock, "failed logins"),
-      strangers_(environment.clock, "closed connections of strangers") {}
+      strangers_{environment.clock} {}
 
 Guarded<Logins::Memory>::Lock Logins::memory() {
   auto held = memory_.lock();
@@ -127,7 +126,7 @@ void Logins::conclude(const Attempt& attempt, const Result<>& outcome, Executor&
 // A name that is nobody's may be a password in the wrong place, so it is left out.
 void Logins::log_failure(const Attempt& attempt, const Refusal& why) {
   meters::count(meters::Event::kFailedLogin);
-  if (!log_budget_.admits()) return;
+  if (!failure_lines_.admits(clock_.now())) return;
   logging::warn("failed login from {} as {} with {}: {}", attempt.address,
                 security_.has_user(attempt.user) ? config::quote(attempt.user) : "an unknown user",
                 name_of(attempt.mechanism), why.message);

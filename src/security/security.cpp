@@ -13,7 +13,7 @@ Security::Security(const config::ServerConfig& config, const Environment& enviro
                    std::unique_ptr<replay::StateLog> log)
     : runtime_(State{}, std::make_unique<replay::PublishingLog>(std::move(log), ticket_)),
       logins_(*this, environment),
-      denials_(environment.clock, "denials") {
+      clock_(environment.clock) {
   declare(config);
   if (const std::size_t idle = read([](const State& state) { return state.rules.size(); });
       idle > 0 && !acls_enabled()) {
@@ -38,7 +38,7 @@ bool Security::allowed_on_any(const Caller& caller, acl::Operation operation, ac
 }
 
 void Security::log_denial(const Caller& caller, acl::Operation operation, acl::Resource resource) const {
-  if (!denials_.admits()) return;
+  if (!denial_lines_.admits(clock_.now())) return;
   logging::info("denied: {} from {} may not {} {} {}", config::quote(caller.principal), caller.address,
                 name_of(operation), name_of(resource.type), config::quote(resource.name));
 }

@@ -10,7 +10,7 @@
 
 #include "daftar/base/environment.h"
 #include "daftar/base/guarded.h"
-#include "daftar/security/log_budget.h"
+#include "daftar/base/log_limit.h"
 #include "daftar/security/sasl.h"
 
 namespace daftar::security {
@@ -29,6 +29,13 @@ class Logins {
   // Given the verifier that the password fits, or nothing.
   using Verdict = std::function<void(std::optional<Verifier>)>;
 
+  struct StrangerLines {
+    bool admits() { return limit.admits(clock.now()); }
+
+    const Clock& clock;
+    logging::Limit limit;
+  };
+
   Logins(const Security& security, const Environment& environment);
 
   void set_failure_delay(Millis delay) { failure_delay_ = delay; }
@@ -46,7 +53,7 @@ class Logins {
   void conclude(const Attempt& attempt, const Result<>& outcome, Executor& loop, Task then);
 
   // For the lines about connections that end before they have logged in, for any other reason.
-  LogBudget& strangers() { return strangers_; }
+  StrangerLines& strangers() { return strangers_; }
 
  private:
   struct Job {
@@ -85,8 +92,8 @@ class Logins {
   Clock& clock_;
   Executor& workers_;
   std::atomic<Millis> failure_delay_{};
-  LogBudget log_budget_;
-  LogBudget strangers_;
+  logging::Limit failure_lines_;
+  StrangerLines strangers_;
   Guarded<Queue> queue_;
   Guarded<Memory> memory_;
 };

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "daftar/base/log_limit.h"
 #include "daftar/config/server_config.h"
 #include "daftar/replay/runtime.h"
 #include "daftar/security/logins.h"
@@ -112,7 +113,8 @@ class Security {
   replay::Runtime<State> runtime_;
   Logins logins_;
   Allowances allowances_;
-  mutable LogBudget denials_;
+  const Clock& clock_;
+  mutable logging::Limit denial_lines_;
 };
 
 }  // namespace daftar::security

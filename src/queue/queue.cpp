@@ -215,9 +215,12 @@ void Queue::set_timer(const Now& now) {
 }
 
 void Queue::hear_of(const PartitionId& partition) {
-  const auto news = news_.lock();
-  news->partitions.push_back(partition);
-  if (std::exchange(news->posted, true)) return;
+  news_.lock()->partitions.push_back(partition);
+  advance_soon();
+}
+
+void Queue::advance_soon() {
+  if (std::exchange(news_.lock()->posted, true)) return;
   common_.outside.environment.timers.post([weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->advance(Wait::kNo);
   });

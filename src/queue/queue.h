@@ -84,9 +84,10 @@ class Queue : public std::enable_shared_from_this<Queue> {
     return partition::Isolation{config_.share_isolation == config::IsolationLevel::kReadCommitted};
   }
 
-  // queue.cpp: the loop. These five are called without the lock.
+  // queue.cpp: the loop. These six are called without the lock.
   void advance(storage::Wait wait, Chore begun = {});
   Step step(bool takes_chore, bool patient);
+  void advance_soon();
   void hear_of(const PartitionId& partition);
   void deliver(const std::shared_ptr<Grant>& grant, Ticket ticket, storage::Wait wait);
   void take_back(const LanePtr& lane, const Cargo& cargo);

@@ -68,7 +68,7 @@ void Queue::load(const Slots& slots) {
       start_lanes(*common_.outside.topics.find(id.topic), id.partition + 1, config_.share_offset_reset);
   }
   plan_redrives();
-  hear_of({});
+  advance_soon();
 }
 
 void Queue::set_route(std::optional<config::Route> route) {
@@ -82,7 +82,7 @@ void Queue::set_route(std::optional<config::Route> route) {
     if (const partition::TopicPtr source = route_ ? common_.outside.topics.find(route_->from) : nullptr)
       start_lanes(*source, 0, config_.share_offset_reset);
   }
-  hear_of({});
+  advance_soon();
 }
 
 Ticket Queue::open(const partition::Topic& topic) {

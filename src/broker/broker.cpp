@@ -76,7 +76,7 @@ struct Broker::Parts {
             environment, [this] { return catalog.broker_config(); }, partitions,
             state_logs(partitions, partition::kOffsetsTopic, environment.clock),
             [this] { return store.has_room_for_state(); },
-            [this](std::string_view group) { return catalog.group_config(group); }),
+            [this](std::string_view group) { return *catalog.group_config(group); }),
         transactions(environment, store.journal(),
                      {.config = [this] { return catalog.broker_config(); },
                       .has_room = [this] { return store.has_room_for_state(); },

@@ -24,7 +24,7 @@ protocol::LeaveGroupResponse handle(Call& call, const protocol::LeaveGroupReques
 protocol::ConsumerGroupHeartbeatResponse handle(Call& call,
                                                 const protocol::ConsumerGroupHeartbeatRequest& request) {
   return call.take(call.services.groups.heartbeat({call.version, call.client_id, call.peer.address}, request,
-                                                  call.services.catalog.group_config(request.group_id)));
+                                                  *call.services.catalog.group_config(request.group_id)));
 }
 
 }  // namespace daftar::broker

@@ -129,7 +129,7 @@ std::optional<PartitionLag> standing(const partition::TopicPtr& topic, const Pro
 
 GroupLag Lag::measure(const Progress& progress, Survey& survey) {
   const std::shared_ptr<const Sightings> before = recall(progress.group);
-  const bool held = services_.catalog.group_config(progress.group).retention_hold.value_or(false);
+  const bool held = services_.catalog.group_config(progress.group)->retention_hold.value_or(false);
   Sightings after;
   const auto sight = [&](const PartitionLag& lag) -> const Sighting* {
     const Offset position = std::max(lag.committed, lag.start);

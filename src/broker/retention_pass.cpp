@@ -42,7 +42,7 @@ void hold_topic(const partition::Topic& topic, const Progress& progress, partiti
 partition::Holds consumer_holds(const Services& services) {
   partition::Holds holds;
   for (const std::string& group : services.catalog.configured_groups()) {
-    if (!services.catalog.group_config(group).retention_hold.value_or(false)) continue;
+    if (!services.catalog.group_config(group)->retention_hold.value_or(false)) continue;
     const Progress progress = services.groups.progress(group).reply;
     for (const partition::TopicPtr& topic : services.groups.topics_read_by(group))
       hold_topic(*topic, progress, holds);

@@ -190,7 +190,7 @@ void handle(Call& call, const ShareFetchRequest& request, Reply<ShareFetchRespon
   call.services.queues.take(
       *request.group_id, *request.member_id, std::move(appetite),
       [reply = std::move(reply), visited = std::move(*visited), earlier = call.ticket,
-       &topics = call.services.topics, lock = catalog.group_config(*request.group_id).share_lock_duration](
+       &topics = call.services.topics, lock = catalog.group_config(*request.group_id)->share_lock_duration](
           std::vector<queue::Portion> portions, Ticket ticket) {
         count_served(topics, portions);
         reply(response_of(visited, std::move(portions), lock), std::max(earlier, ticket));
@@ -204,7 +204,7 @@ ShareAcknowledgeResponse handle(Call& call, const ShareAcknowledgeRequest& reque
   });
   if (!visited) return refused(ShareAcknowledgeResponse{}, visited.error());
   call.hold_until(call.services.queues.settle(*request.group_id));
-  const Millis lock = call.services.catalog.group_config(*request.group_id).share_lock_duration;
+  const Millis lock = call.services.catalog.group_config(*request.group_id)->share_lock_duration;
   ShareAcknowledgeResponse response{.acquisition_lock_timeout_ms = static_cast<std::int32_t>(lock.count())};
   Entries entries{response};
   for (const queue::Acks& acks : visited->acks)

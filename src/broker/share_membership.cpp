@@ -9,9 +9,9 @@ namespace daftar::broker {
 
 protocol::ShareGroupHeartbeatResponse handle(Call& call,
                                              const protocol::ShareGroupHeartbeatRequest& request) {
-  const config::GroupConfig group_config = call.services.catalog.group_config(request.group_id);
+  const auto group_config = call.services.catalog.group_config(request.group_id);
   protocol::ShareGroupHeartbeatResponse response = call.take(call.services.groups.share_heartbeat(
-      {call.version, call.client_id, call.peer.address}, request, group_config));
+      {call.version, call.client_id, call.peer.address}, request, *group_config));
   if (response.error == ErrorCode::kNone)
     ShareSessions::of(call).follow_heartbeat(request.group_id, request.member_id, request.member_epoch < 0);
   // A group's start is fixed before its member hears of a partition, so no job sent after that is skipped.

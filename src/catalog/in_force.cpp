@@ -31,10 +31,11 @@ void InForce::start_from(const config::ServerConfig& config) {
       config::Layers{config.settings, values->layers->cluster, values->layers->node});
 }
 
-config::GroupConfig InForce::group(std::string_view name) const {
+std::shared_ptr<const config::GroupConfig> InForce::group(std::string_view name) const {
   const auto values = values_.lock();
   const auto found = values->groups.find(name);
-  return found == values->groups.end() ? values->broker->group_defaults : found->second;
+  if (found != values->groups.end()) return found->second;
+  return {values->broker, &values->broker->group_defaults};
 }
 
 void InForce::follow_broker(const State& state) {
@@ -45,7 +46,8 @@ void InForce::follow_broker(const State& state) {
                      .node = still_valid(state.broker_overrides(std::to_string(fresh.at_start->node_id)))});
   fresh.broker = std::make_shared<config::BrokerConfig>(config::resolve_live(*fresh.at_start, *fresh.layers));
   for (const auto& [name, overrides] : state.groups()) {
-    fresh.groups.emplace(name, config::resolve_group(*fresh.broker, overrides));
+    fresh.groups.emplace(
+        name, std::make_shared<config::GroupConfig>(config::resolve_group(*fresh.broker, overrides)));
   }
   std::swap(*values_.lock(), fresh);
 }
@@ -55,7 +57,8 @@ void InForce::follow_group(const GroupOverrides& group) {
   if (group.overrides.empty()) {
     values->groups.erase(group.name);
   } else {
-    values->groups[group.name] = config::resolve_group(*values->broker, group.overrides);
+    values->groups[group.name] =
+        std::make_shared<config::GroupConfig>(config::resolve_group(*values->broker, group.overrides));
   }
 }
 

@@ -78,7 +78,7 @@ Json summary_of(const GroupListing& listing, const GroupLag& lag, Question& ques
   return {{"name", shown(listing.group_id)},
           {"type", listing.group_type},
           {"state", listing.group_state},
-          {"paused", question.view.services.catalog.group_config(listing.group_id).paused},
+          {"paused", question.view.services.catalog.group_config(listing.group_id)->paused},
           {"members", members_of(listing, question).size()},
           {"topics", std::move(topics)},
           {"topic_count", parts.size()},

@@ -79,7 +79,7 @@ void add_groups(Exposition& out, const View& view) {
   for (const GroupListing& group : view.groups().reply) {
     const std::string name = shown(group.group_id);
     info.add(1, {{"group", name}, {"type", group.group_type}, {"state", group.group_state}});
-    paused.add(view.services.catalog.group_config(group.group_id).paused, {{"group", name}});
+    paused.add(view.services.catalog.group_config(group.group_id)->paused, {{"group", name}});
   }
 }
 

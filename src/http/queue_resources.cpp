@@ -24,7 +24,7 @@ Json summary_of(const queue::Status& status, const View& view) {
   const bool has_letters = view.services.topics.find(letters) != nullptr;
   return {{"name", shown(status.name)},
           {"route", status.route},
-          {"paused", !status.route && view.services.catalog.group_config(status.name).paused},
+          {"paused", !status.route && view.services.catalog.group_config(status.name)->paused},
           {"workers", status.workers},
           {"topics", std::move(topics)},
           {"topic_count", parts.size()},

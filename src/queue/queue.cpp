@@ -24,7 +24,7 @@ constexpr Millis kLongestTimer{10'000};
 
 Queue::Queue(Common& common, Owner owner) : common_(common), owner_(std::move(owner)), changes_(owner_) {
   config_ = owner_.kind == Owner::Kind::kGroup
-                ? common_.outside.catalog.group_config(owner_.name)
+                ? *common_.outside.catalog.group_config(owner_.name)
                 : config::resolve_group(*common_.outside.catalog.broker_config(), {{"daftar.queue", "true"}});
 }
 
@@ -146,7 +146,10 @@ Queue::Step Queue::step(bool takes_chore, bool patient) {
 
 void Queue::follow_config(Timestamp now) {
   if (owner_.kind != Owner::Kind::kGroup) return;
-  const config::GroupConfig old = std::exchange(config_, common_.outside.catalog.group_config(owner_.name));
+  auto in_force = common_.outside.catalog.group_config(owner_.name);
+  if (in_force == followed_) return;
+  followed_ = std::move(in_force);
+  const config::GroupConfig old = std::exchange(config_, *followed_);
   const bool rearranged = old.key_order != config_.key_order || old.ttl != config_.ttl;
   if (rearranged) {
     for (const auto& [id, lane] : lanes_.all()) lane->backlog.rearrange(now);

@@ -147,7 +147,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   Guarded<News> news_;
 
   std::mutex mutex_;
-  config::GroupConfig config_;
+  std::shared_ptr<const config::GroupConfig> followed_;  // What `config_` was copied from.
+  config::GroupConfig config_;                           // Lanes and workers refer to it.
   RoutePtr route_;
   Lanes lanes_{config_};
   Workers workers_{lanes_, config_};

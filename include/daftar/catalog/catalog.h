@@ -38,7 +38,10 @@ class Catalog {
   // These three are cheap, and show what clients have altered.
   std::shared_ptr<const config::BrokerConfig> broker_config() const { return in_force_.broker(); }
   std::shared_ptr<const config::Layers> broker_layers() const { return in_force_.layers(); }
-  config::GroupConfig group_config(std::string_view group_id) const { return in_force_.group(group_id); }
+  // The same pointer for as long as nothing is altered.
+  std::shared_ptr<const config::GroupConfig> group_config(std::string_view group_id) const {
+    return in_force_.group(group_id);
+  }
 
   // Without what they have altered.
   std::shared_ptr<const config::BrokerConfig> config_at_start() const { return in_force_.at_start(); }

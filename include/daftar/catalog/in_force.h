@@ -20,7 +20,7 @@ class InForce {
   std::shared_ptr<const config::BrokerConfig> at_start() const { return values_.lock()->at_start; }
   std::shared_ptr<const config::BrokerConfig> broker() const { return values_.lock()->broker; }
   std::shared_ptr<const config::Layers> layers() const { return values_.lock()->layers; }
-  config::GroupConfig group(std::string_view name) const;
+  std::shared_ptr<const config::GroupConfig> group(std::string_view name) const;
 
   // Takes other settings from the file, which count from the next `follow_broker`.
   void start_from(const config::ServerConfig& config);
@@ -33,7 +33,8 @@ class InForce {
     std::shared_ptr<const config::BrokerConfig> at_start;
     std::shared_ptr<const config::BrokerConfig> broker;
     std::shared_ptr<const config::Layers> layers;
-    std::map<std::string, config::GroupConfig, std::less<>> groups;  // Those with overrides.
+    // Those with overrides.
+    std::map<std::string, std::shared_ptr<const config::GroupConfig>, std::less<>> groups;
   };
 
   Guarded<Values> values_;

@@ -74,7 +74,7 @@ class Configs : public WithBroker {
     return produce(client(), id, one(std::string(bytes, 'x'))).error;
   }
   Millis session_of(std::string_view id) {
-    return broker.services().catalog.group_config(id).consumer_session_timeout;
+    return broker.services().catalog.group_config(id)->consumer_session_timeout;
   }
 };
 
@@ -194,7 +194,7 @@ TEST_F(Configs, AGroupIsConfiguredBeforeItExistsAndHeldWithinALaterStartsBounds)
   ASSERT_EQ(alter(cluster(), {set("group.consumer.assignment.interval.ms", "7")}), kNone);
   EXPECT_EQ(session_of("g"), 60s);
   EXPECT_EQ(session_of("other"), 45s);
-  EXPECT_EQ(broker.services().catalog.group_config("g").consumer_assignment_interval, 7ms);
+  EXPECT_EQ(broker.services().catalog.group_config("g")->consumer_assignment_interval, 7ms);
   EXPECT_EQ(shown(group("g"), "consumer.session.timeout.ms"), "60000 /8 /5");
   EXPECT_EQ(shown(group("g"), "consumer.assignment.interval.ms"), "7 /3 /5");
 

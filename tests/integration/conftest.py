@@ -1,5 +1,6 @@
 import ipaddress
 import itertools
+import resource
 import socket
 
 import pytest
@@ -70,6 +71,15 @@ def processes(request, tmp_path):
     last_logs = processes.report()  # The folder is gone by the time that a failed teardown is reported.
     request.node.logs = lambda: last_logs
     processes.expect_no_sanitizer_reports()
+
+
+@pytest.fixture
+def all_descriptors():
+    """Raises `ulimit -n` as far as it goes, for the test and the brokers that it then starts."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+    yield
+    resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.daftar import BINARY
-from harness.processes import Process, Processes
+from harness.processes import Process, Processes, environment_with
 from harness.sanitizers import expect_no_report
 from harness.waiting import PATIENCE, wait_for
 
@@ -62,9 +62,7 @@ class Cli:
         return [str(BINARY), *shlex.split(line), *map(str, more)]
 
     def whole_env(self) -> dict[str, str]:
-        return {
-            name: value for name, value in os.environ.items() if not name.startswith("DAFTAR_")
-        } | self.env
+        return environment_with(self.env)
 
     def __call__(self, line: str, *more: object, stdin: bytes | str = b"", status: int = 0) -> Outcome:
         given = stdin.encode() if isinstance(stdin, str) else stdin

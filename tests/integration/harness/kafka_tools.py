@@ -1,6 +1,7 @@
 """Kafka's command-line tools, run one after another in one JVM (see clients/java/Tools.java)."""
 
 import json
+import re
 import subprocess
 from functools import cache
 
@@ -23,6 +24,12 @@ def run_tool(name: str, *arguments: object) -> str:
     if answer["status"] != 0:
         raise ToolError(answer["out"] + answer["err"])
     return answer["out"]
+
+
+def expect_sound_dump(text: str) -> None:
+    """Takes what DumpLogSegments printed."""
+    assert "isvalid: true" in text
+    assert not re.findall(r"(?i)(?:isvalid: false|invalid bytes|error|exception).*", text)
 
 
 def table(text: str, first_column: str) -> list[dict[str, str]]:

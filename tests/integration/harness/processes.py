@@ -10,12 +10,16 @@ from harness.sanitizers import expect_no_report
 from harness.waiting import PATIENCE, wait_for
 
 
+def environment_with(env: Mapping[str, str]) -> dict[str, str]:
+    """Leaves out the settings of whoever runs the tests."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("DAFTAR_")} | dict(env)
+
+
 class Process:
     def __init__(self, command: Sequence[object], stem: Path, env: Mapping[str, str], stdin: bytes):
         self.name = stem.name
         self._out, self._err, given = (stem.with_suffix(suffix) for suffix in (".out", ".err", ".in"))
         given.write_bytes(stdin)
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("DAFTAR_")}
         with given.open("rb") as source, self._out.open("wb") as out, self._err.open("wb") as err:
             self._child = subprocess.Popen(
                 [str(word) for word in command],
@@ -23,7 +27,7 @@ class Process:
                 stdout=out,
                 stderr=err,
                 cwd=stem.parent,
-                env=inherited | dict(env),
+                env=environment_with(env),
             )
         self.pid = self._child.pid
 

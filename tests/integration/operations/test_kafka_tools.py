@@ -7,6 +7,7 @@ import pytest
 from harness.api import MIB
 from harness.batches import CODECS, Record, batch
 from harness.daftar import QUICK_SWEEPS
+from harness.kafka_tools import expect_sound_dump
 from harness.members import Member
 from harness.tools import java
 from harness.waiting import wait_for
@@ -21,8 +22,7 @@ def dump(processes, segments, *options):
     )
     assert tool.wait() == 0
     text = "\n".join(tool.output() + tool.log())
-    assert "isvalid: true" in text
-    assert not re.findall(r"(?i)(?:isvalid: false|invalid bytes|error|exception).*", text)
+    expect_sound_dump(text)
     return text
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from harness.api import only
 from harness.batches import Record, batch
-from harness.kafka_tools import ToolError, run_tool, table
+from harness.kafka_tools import ToolError, expect_sound_dump, run_tool, table
 from harness.members import Member
 from harness.reading import read_to_end
 from harness.tools import java
@@ -215,8 +215,7 @@ def dump(daftar, topic, decoder):
     """Each record's key and value, as the decoder prints them."""
     files = ",".join(map(str, daftar.segments(topic, "*")))
     text = run_tool("DumpLogSegments", "--files", files, decoder)
-    assert "isvalid: true" in text
-    assert not re.findall(r"(?i)(?:isvalid: false|invalid bytes|error|exception).*", text)
+    expect_sound_dump(text)
     pairs = re.findall(r" key: (\{.*\}) payload: (\{.*\})$", text, re.MULTILINE)
     return [(json.loads(key)["data"], json.loads(value)["data"]) for key, value in pairs], text
 

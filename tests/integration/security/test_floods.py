@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import resource
 import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -23,14 +22,6 @@ pytestmark = pytest.mark.settings({"daftar.handshake.timeout.ms": 150_000 * SLOW
 STRANGERS = 1000
 LONGEST_PAUSE_SECONDS = 2 * SLOWDOWN
 HANDSHAKE_RECORD = b"\x16"
-
-
-@pytest.fixture(autouse=True)
-def descriptors():
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    yield
-    resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
 class HalfTls:
@@ -96,6 +87,7 @@ class HalfScram(HalfPlain):
         return f"c=biws,r={self._nonce},p=".encode() + base64.b64encode(bytes(32))
 
 
+@pytest.mark.usefixtures("all_descriptors")
 @pytest.mark.parametrize("kind", [HalfTls, HalfPlain, HalfScram])
 def test_stalled_and_then_failing_logins(secured, kind):
     """They use the producer's name and address too."""

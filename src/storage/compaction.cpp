@@ -41,6 +41,7 @@ class Output {
     if (!space_.has_room(unwritten_.size()))
       throw IoError(std::make_error_code(std::errc::no_space_on_device));
     flush();
+    file_->start_sync();  // Left to the end, a whole segment would get in the journal's way at once.
   }
 
   // Makes it cover all up to the end of the last segment that it replaces.

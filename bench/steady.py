@@ -200,7 +200,6 @@ def paced_round(site: Site, case: Case, rate: float) -> Outcome:
         config.append(f"segment.bytes={max(LEAST_SEGMENT_BYTES, int(segment))}")
     site.settle()
     with nullcontext() if case.disturbance is nothing else backlog(site):
-        touch_memory()
         with site.load("--rate", str(rate), *(f"--config={each}" for each in config)) as load:
             evidence = watch(site, case, load)
             found = load.finish()

@@ -4,6 +4,7 @@
 #include "admin_rules.h"
 #include "daftar/broker/services.h"
 #include "daftar/group/coordinator.h"
+#include "daftar/group/java_string.h"
 #include "daftar/partition/partition.h"
 #include "daftar/queue/queues.h"
 #include "share_handlers.h"
@@ -51,7 +52,8 @@ class Entries {
 Result<> check_names(const auto& request) {
   if (request.group_id.value_or("").empty())
     return refuse(ErrorCode::kInvalidRequest, "the request names no group");
-  if (!request.member_id || request.member_id->empty() || request.member_id->size() > kLongestMemberId) {
+  if (!request.member_id || request.member_id->empty() ||
+      group::java_length(*request.member_id) > kLongestMemberId) {
     return refuse(ErrorCode::kInvalidRequest, "a member id has 1 to {} characters", kLongestMemberId);
   }
   return {};

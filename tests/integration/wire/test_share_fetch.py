@@ -124,6 +124,11 @@ def test_a_session_needs_a_group_and_a_member(team, jobs, fault):
     assert ann.ack(ShareSessionEpoch=1, **fault) == Error.INVALID_REQUEST
 
 
+def test_a_member_id_is_measured_in_characters(team, jobs):
+    ann, _ = team(jobs)
+    assert ann.fetch(MemberID="é" * 36, ShareSessionEpoch=0, MaxWaitMillis=0).ErrorCode == Error.NONE
+
+
 def test_a_forgotten_partition_is_not_read(team, api, orders):
     ann, _ = team(orders)
     assert ann.finds_nothing()

@@ -246,7 +246,7 @@ class Connection final : public broker::Transport, public std::enable_shared_fro
   }
 
   void turn_out(std::string_view why) {
-    if (welcomed_ || services_.security.logins().strangers().admits())
+    if (welcomed_ || services_.security.logins().strangers().admits(services_.environment.clock.now()))
       logging::warn("closing the connection from {}: {}", name_, why);
     close();
   }

@@ -80,7 +80,7 @@ class Handshakes::Handshake : public std::enable_shared_from_this<Handshake> {
   }
 
   void log(std::string_view why) {
-    if (!all_.services_.security.logins().strangers().admits()) return;
+    if (!all_.services_.security.logins().strangers().admits(all_.services_.environment.clock.now())) return;
     logging::warn("closing the connection from {}: {}",
                   config::to_string({arrival_.peer.address, arrival_.peer.port}), why);
   }

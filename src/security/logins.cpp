@@ -22,10 +22,7 @@ constexpr std::size_t kMostWaitingPerAddress = 4096;
 }  // namespace
 
 Logins::Logins(const Security& security, const Environment& environment)
-    : security_(security),
-      clock_(environment.clock),
-      workers_(environment.workers),
-      strangers_{environment.clock} {}
+    : security_(security), clock_(environment.clock), workers_(environment.workers) {}
 
 Guarded<Logins::Memory>::Lock Logins::memory() {
   auto held = memory_.lock();

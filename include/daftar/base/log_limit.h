@@ -10,15 +10,10 @@ namespace daftar::logging {
 // thread may call it.
 class Limit {
  public:
-  bool admits(Instant now) {
-    const auto minute = std::chrono::floor<std::chrono::minutes>(now).time_since_epoch().count();
-    if (minute_.exchange(minute) != minute) lines_ = 0;
-    return ++lines_ <= kLinesAMinute;
-  }
+  // The first line to follow a gap is preceded by the number that were left out.
+  bool admits(Instant now);
 
  private:
-  static constexpr std::int64_t kLinesAMinute = 100;
-
   std::atomic<std::int64_t> minute_ = 0;
   std::atomic<std::int64_t> lines_ = 0;
 };

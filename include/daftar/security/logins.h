@@ -29,13 +29,6 @@ class Logins {
   // Given the verifier that the password fits, or nothing.
   using Verdict = std::function<void(std::optional<Verifier>)>;
 
-  struct StrangerLines {
-    bool admits() { return limit.admits(clock.now()); }
-
-    const Clock& clock;
-    logging::Limit limit;
-  };
-
   Logins(const Security& security, const Environment& environment);
 
   void set_failure_delay(Millis delay) { failure_delay_ = delay; }
@@ -53,7 +46,7 @@ class Logins {
   void conclude(const Attempt& attempt, const Result<>& outcome, Executor& loop, Task then);
 
   // For the lines about connections that end before they have logged in, for any other reason.
-  StrangerLines& strangers() { return strangers_; }
+  logging::Limit& strangers() { return strangers_; }
 
  private:
   struct Job {
@@ -93,7 +86,7 @@ class Logins {
   Executor& workers_;
   std::atomic<Millis> failure_delay_{};
   logging::Limit failure_lines_;
-  StrangerLines strangers_;
+  logging::Limit strangers_;
   Guarded<Queue> queue_;
   Guarded<Memory> memory_;
 };

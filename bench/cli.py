@@ -13,8 +13,9 @@ from pathlib import Path
 from statistics import median
 
 from basics import HOST, BenchError
-from brokers import PATIENCE_SECONDS, ROOT, Daftar
+from brokers import PATIENCE_SECONDS, Daftar
 from compare import in_scratch, say, touch_memory
+from options import add_places
 from report import gain, number, table
 
 ONE_SHOTS = ("health", "topic list", "topic describe lines", "group describe readers", "group list")
@@ -137,8 +138,7 @@ def main() -> None:
     add = parser.add_argument
     add("--lines", type=int, default=1_000_000, help="(default: %(default)s)")
     add("--rounds", type=int, default=5, help="for each program (default: %(default)s)")
-    add("--binary", type=Path, default=ROOT / "build/daftar", metavar="FILE")
-    add("--scratch", type=Path, default=ROOT / ".cache", metavar="DIR", help="a folder on the disk to use")
+    add_places(parser)
     arguments = parser.parse_args()
     if arguments.lines <= 0 or arguments.rounds <= 0:
         parser.error("--lines and --rounds must be positive")

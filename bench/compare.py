@@ -19,6 +19,7 @@ from typing import Any
 from basics import HOST, BenchError
 from brokers import PATIENCE_SECONDS, ROOT, Broker, Daftar, Kafka
 from lockdown import Security
+from options import add_places
 from queues import QUEUE_WORKLOADS
 from report import Figure, Footprint, Round, footprint_table, queue_table, speed_table
 
@@ -178,10 +179,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--warm-up", type=float, default=1, metavar="SCALE", help="scales every warm-up; 0 skips them")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting for Daftar")
     add("--kafka-set", action="append", default=[], metavar="KEY=VALUE", help="a setting for Kafka")
-    add(
-        "--scratch", type=Path, default=ROOT / ".cache", metavar="DIR", help="a folder on the disk to measure"
-    )
-    add("--binaries", type=Path, default=ROOT / "build", metavar="DIR", help="holds daftar and the loads")
+    add_places(parser, with_loads=True)
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
         parser.error(f"no such workload: {unknown[0]} (choose from {', '.join(WORKLOADS)})")

@@ -10,8 +10,9 @@ from pathlib import Path
 from statistics import median
 
 from basics import HOST, BenchError
-from brokers import ROOT, Daftar
+from brokers import Daftar
 from compare import in_scratch, say
+from options import add_places
 from report import number, table
 
 PARTITIONS = 1000
@@ -114,8 +115,7 @@ def main() -> None:
     add = parser.add_argument
     add("--megabytes", type=int, default=2000, help="in all partitions together (default: %(default)s)")
     add("--rounds", type=int, default=5, help="(default: %(default)s)")
-    add("--binary", type=Path, default=ROOT / "build/daftar", metavar="FILE")
-    add("--scratch", type=Path, default=ROOT / ".cache", metavar="DIR", help="a folder on the disk to use")
+    add_places(parser)
     arguments = parser.parse_args()
     if arguments.megabytes <= 0 or arguments.rounds <= 0:
         parser.error("--megabytes and --rounds must be positive")

@@ -12,8 +12,9 @@ from pathlib import Path
 from statistics import median
 
 from basics import HOST, BenchError
-from brokers import PATIENCE_SECONDS, ROOT, Daftar
+from brokers import PATIENCE_SECONDS, Daftar
 from compare import IDLE_SECONDS, in_scratch, say
+from options import add_places
 from report import number, table
 
 SCRAPES = 15
@@ -138,8 +139,7 @@ def main() -> None:
     add("--partitions", type=int, default=10_000, help="in all (default: %(default)s)")
     add("--topics", type=int, default=1000, help="(default: %(default)s)")
     add("--groups", type=int, default=1000, help="(default: %(default)s)")
-    add("--binary", type=Path, default=ROOT / "build/daftar", metavar="FILE")
-    add("--scratch", type=Path, default=ROOT / ".cache", metavar="DIR", help="a folder on the disk to use")
+    add_places(parser)
     arguments = parser.parse_args()
     if not 0 < arguments.topics <= arguments.partitions or arguments.groups <= 0:
         parser.error("there must be a group, a topic, and a partition for each topic")

@@ -1,4 +1,4 @@
-"""Starts, watches and stops the brokers that compare.py measures."""
+"""Starts, watches and stops the brokers that the benchmarks measure."""
 
 import json
 import os
@@ -17,6 +17,10 @@ from lockdown import Security
 ROOT = Path(__file__).resolve().parent.parent
 PATIENCE_SECONDS = 120
 
+LOAD_TOPIC_PREFIX = "daftar-load-"
+# How Daftar and Kafka end the name of what they are about to remove.
+DELETED = (".deleted", "-delete")
+
 # Metadata version 1, with correlation id 0, no client id and no topics.
 METADATA_REQUEST = struct.pack(">ihhihi", 14, 3, 1, 0, -1, 0)
 
@@ -27,6 +31,11 @@ def free_ports(count: int) -> list[int]:
     for holder in holders:
         holder.close()
     return ports
+
+
+def cpu_seconds_of(pid: int) -> float:
+    """Of all its threads, by the clock that clock_getcpuclockid(3) names. /proc counts in steps of 10 ms."""
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def set_options(settings: Sequence[str]) -> list[str]:
@@ -101,13 +110,11 @@ class Broker(ABC):
         return int(kibibytes) * 1024 / 1e6
 
     def cpu_seconds(self) -> float:
-        after_name = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        user_ticks, system_ticks = after_name[11:13]
-        return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds_of(self.pid)
 
     def holds_load_topics(self) -> bool:
         names = os.listdir(self.data_dir)
-        return any(name.startswith("daftar-load-") or name.endswith(".deleted") for name in names)
+        return any(name.startswith(LOAD_TOPIC_PREFIX) or name.endswith(DELETED) for name in names)
 
     def _answers(self) -> bool:
         try:

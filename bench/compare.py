@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,10 @@ from typing import Any
 from basics import HOST, BenchError
 from brokers import PATIENCE_SECONDS, ROOT, Broker, Daftar, Kafka
 from lockdown import Security
-from options import add_places
+from options import parse_comparison
 from queues import QUEUE_WORKLOADS
 from report import Figure, Footprint, Round, footprint_table, queue_table, speed_table
+from results import Results
 
 THROUGHPUT_WORKLOADS = ("bulk", "mid", "lz4", "zstd", "single", "wide", "commit", "txn", "share", "replay")
 LATENCY_WORKLOADS = ("lone", "tail")
@@ -47,11 +49,14 @@ class Case:
     label: str
     workload: str
     topic_config: Mapping[str, str] = field(default_factory=dict)  # By the broker's name.
+    warm_up_seconds: float = WORKLOAD_WARM_UP_SECONDS  # Kafka's.
+    touched_bytes: int = 0  # The memory to touch before each round.
 
 
 def cases_of(workload: str) -> list[Case]:
     if workload in THROUGHPUT_WORKLOADS:
-        return [Case(f"`{workload}`", workload)]
+        warm_up = LONGER_WARM_UP_SECONDS.get(workload, WORKLOAD_WARM_UP_SECONDS)
+        return [Case(f"`{workload}`", workload, warm_up_seconds=warm_up, touched_bytes=MOST_TOUCHED_BYTES)]
     return [
         Case(f"`{workload}`, both syncing", workload, {Kafka.name: "flush.messages=1"}),
         Case(f"`{workload}`, neither syncing", workload, {Daftar.name: "daftar.durability=os"}),
@@ -62,10 +67,10 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def touch_memory() -> None:
+def touch_memory(most_bytes: int = MOST_TOUCHED_BYTES) -> None:
     """A virtual machine's first write to a page is ten times slower, which must not fall on either broker."""
     free = os.sysconf("SC_AVPHYS_PAGES") * mmap.PAGESIZE
-    size = min(MOST_TOUCHED_BYTES, free * 3 // 4)
+    size = min(most_bytes, free * 3 // 4)
     mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
 
 
@@ -90,16 +95,19 @@ class Comparison:
             figures += found
         return queue_table(figures)
 
-    def run(self, cases: Sequence[Case]) -> str:
+    def run(self, cases: Sequence[Case], results: Results) -> str:
         footprints = {broker.name: self._start(broker) for broker in self.brokers}
-        general = [case for workload in ("mid", "single", "commit") for case in cases_of(workload)]
-        for broker in self.brokers:
-            if isinstance(broker, Kafka):
-                self._warm_up(broker, general, GENERAL_WARM_UP_SECONDS)
-        results = {case.label: self._measure(case) for case in cases}
+        self.warm_up_kafka(("mid", "single", "commit"), GENERAL_WARM_UP_SECONDS)
+        for case in cases:
+            results.add(case.label, self._measure(case))
         for broker in self.brokers:
             footprints[broker.name].peak_mb = broker.megabytes("VmHWM")
-        return f"{speed_table(list(footprints), results)}\n\n{footprint_table(footprints)}"
+        return f"{speed_table(list(footprints), results.rows)}\n\n{footprint_table(footprints)}"
+
+    def warm_up_kafka(self, workloads: Sequence[str], seconds: float) -> None:
+        for broker in self.brokers:
+            if isinstance(broker, Kafka):
+                self._warm_up(broker, [case for name in workloads for case in cases_of(name)], seconds)
 
     def _start(self, broker: Broker) -> Footprint:
         say(f"starting {broker.name}")
@@ -113,15 +121,14 @@ class Comparison:
         return footprint
 
     def _measure(self, case: Case) -> dict[str, list[Round]]:
-        for_the_jit = LONGER_WARM_UP_SECONDS.get(case.workload, WORKLOAD_WARM_UP_SECONDS)
         for broker in self.brokers:
-            self._warm_up(broker, [case], for_the_jit if isinstance(broker, Kafka) else self.seconds)
+            self._warm_up(broker, [case], case.warm_up_seconds if isinstance(broker, Kafka) else self.seconds)
         rounds: dict[str, list[Round]] = {broker.name: [] for broker in self.brokers}
         for index in range(self.rounds):
             for broker in reversed(self.brokers) if index % 2 else self.brokers:
                 self._settle()
-                if case.workload in THROUGHPUT_WORKLOADS:
-                    touch_memory()
+                if case.touched_bytes:
+                    touch_memory(case.touched_bytes)
                 one = self._load(broker, case)
                 rounds[broker.name].append(one)
                 say(f"{case.label} on {broker.name}: {one}")
@@ -170,26 +177,33 @@ class Comparison:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    add = parser.add_argument
-    add("workloads", nargs="*", metavar="WORKLOAD", help=f"any of {', '.join(WORKLOADS)}; all by default")
-    add("--only", choices=("daftar", "kafka"), help="measure one broker")
-    add("--secure", action="store_true", help=f"with TLS and ACLs; {', '.join(SECURED_WORKLOADS)} by default")
-    add("--rounds", type=int, default=3, help="for each workload and broker (default: %(default)s)")
-    add("--seconds", type=float, default=3, help="the length of a round (default: %(default)s)")
-    add("--warm-up", type=float, default=1, metavar="SCALE", help="scales every warm-up; 0 skips them")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting for Daftar")
-    add("--kafka-set", action="append", default=[], metavar="KEY=VALUE", help="a setting for Kafka")
-    add_places(parser, with_loads=True)
-    arguments = parser.parse_args()
-    if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
-        parser.error(f"no such workload: {unknown[0]} (choose from {', '.join(WORKLOADS)})")
+    secured = ", ".join(SECURED_WORKLOADS)
+    parser.add_argument("--secure", action="store_true", help=f"with TLS and ACLs; {secured} by default")
+    arguments = parse_comparison(parser, WORKLOADS, seconds=3)
     if arguments.only == "kafka" and (ours := QUEUE_WORKLOADS.keys() & set(arguments.workloads)):
         parser.error(f"only Daftar runs {', '.join(sorted(ours))}")
+    kept = arguments.save or arguments.chart
+    if kept and arguments.workloads and QUEUE_WORKLOADS.keys() >= set(arguments.workloads):
+        parser.error("--save and --chart do not apply to the queue workloads")
     if arguments.secure and (plain := {*FRANZ_WORKLOADS, *QUEUE_WORKLOADS} & set(arguments.workloads)):
         parser.error(f"--secure does not apply to {', '.join(sorted(plain))}")
-    if not (arguments.rounds > 0 and arguments.seconds > 0 and arguments.warm_up >= 0):
-        parser.error("--rounds and --seconds must be positive, and --warm-up not negative")
     return arguments
+
+
+@contextmanager
+def entrants(only: str | None, *both: Broker) -> Iterator[list[Broker]]:
+    """The brokers that --only leaves. Stops them afterwards, and shows their logs if the run failed."""
+    brokers = [broker for broker in both if only in (None, broker.name.lower())]
+    try:
+        yield brokers
+    except BenchError:
+        for broker in brokers:
+            if tail := broker.log_tail():
+                say(f"{broker.name}'s log ends:\n{tail}")
+        raise
+    finally:
+        for broker in brokers:
+            broker.stop()
 
 
 def compare(arguments: argparse.Namespace, folder: Path) -> None:
@@ -199,31 +213,21 @@ def compare(arguments: argparse.Namespace, folder: Path) -> None:
         raise BenchError(f"a round of `bulk` needs {needed / 1e9:.0f} GB free in {arguments.scratch}")
 
     daftar = Daftar(folder, arguments.set, arguments.binaries / "daftar")
-    both = [daftar, Kafka(folder, arguments.kafka_set)]
-    brokers = [broker for broker in both if arguments.only in (None, broker.name.lower())]
     security = Security(folder, arguments.binaries / "daftar") if arguments.secure else None
-    for broker in brokers:
-        broker.security = security
-    comparison = Comparison(
-        brokers, arguments.binaries, arguments.rounds, arguments.seconds, arguments.warm_up
-    )
     cases = [case for workload in workloads if workload not in QUEUE_WORKLOADS for case in cases_of(workload)]
-    queues = [workload for workload in workloads if workload in QUEUE_WORKLOADS and daftar in brokers]
-    try:
+    queues = [workload for workload in workloads if workload in QUEUE_WORKLOADS]
+    with entrants(arguments.only, daftar, Kafka(folder, arguments.kafka_set)) as brokers:
+        for broker in brokers:
+            broker.security = security
+        comparison = Comparison(
+            brokers, arguments.binaries, arguments.rounds, arguments.seconds, arguments.warm_up
+        )
         if cases:
-            print(comparison.run(cases), end="\n\n", flush=True)
+            print(comparison.run(cases, Results(arguments.save, arguments.chart)), end="\n\n", flush=True)
         for broker in brokers:
             broker.stop()
-        if queues:
+        if queues and daftar in brokers:
             print(comparison.run_queues(daftar, queues))
-    except BenchError:
-        for broker in brokers:
-            if tail := broker.log_tail():
-                say(f"{broker.name}'s log ends:\n{tail}")
-        raise
-    finally:
-        for broker in brokers:
-            broker.stop()
 
 
 def in_scratch(scratch: Path, measure: Callable[[Path], object]) -> None:

@@ -7,7 +7,7 @@ from statistics import median
 
 @dataclass(frozen=True)
 class Round:
-    """What one run of daftar-load prints."""
+    """What one run of a load measured, as daftar-load prints it."""
 
     rate: float
     unit: str
@@ -16,14 +16,20 @@ class Round:
     broker_cpu_seconds: float
     load_cpu_seconds: float
     median_latency_seconds: float | None
+    p99_latency_seconds: float | None = None
+
+    @property
+    def latency_seconds(self) -> float | None:
+        """What the round is judged by, if not its rate."""
+        return self.median_latency_seconds or self.p99_latency_seconds
 
     @property
     def figure(self) -> float:
-        return self.rate if self.median_latency_seconds is None else self.median_latency_seconds * 1e6
+        return self.rate if self.latency_seconds is None else self.latency_seconds * 1e6
 
     @property
     def figure_unit(self) -> str:
-        return f"{self.unit}/s" if self.median_latency_seconds is None else "µs"
+        return f"{self.unit}/s" if self.latency_seconds is None else "µs"
 
     @property
     def cpu_microseconds_each(self) -> float:
@@ -32,6 +38,10 @@ class Round:
     def __str__(self) -> str:
         broker, load = self.broker_cpu_seconds / self.seconds, self.load_cpu_seconds / self.seconds
         return f"{number(self.figure)} {self.figure_unit}; cores busy: broker {broker:.2f}, load {load:.2f}"
+
+
+# The rounds of one row, by the broker's name, with Daftar first.
+Rounds = Mapping[str, Sequence[Round]]
 
 
 @dataclass
@@ -59,12 +69,19 @@ def number(value: float) -> str:
     return f"{rounded:,.0f}" if rounded >= 100 else f"{rounded:g}"
 
 
-def gain(values: Sequence[float], *, less_is_better: bool) -> list[str]:
-    """The cell that says how many times better the first of two values is. A lone value has no such cell."""
-    if len(values) != 2:
-        return []
+def times(ratio: float) -> str:
+    return f"{ratio:.2f}\N{MULTIPLICATION SIGN}"
+
+
+def advantage(values: Sequence[float], *, less_is_better: bool) -> float:
+    """How many times better the first of two values is."""
     ours, theirs = values
-    return [f"{theirs / ours if less_is_better else ours / theirs:.2f}\N{MULTIPLICATION SIGN}"]
+    return theirs / ours if less_is_better else ours / theirs
+
+
+def gain(values: Sequence[float], *, less_is_better: bool) -> list[str]:
+    """The cell that gives the advantage. A lone value has no such cell."""
+    return [times(advantage(values, less_is_better=less_is_better))] if len(values) == 2 else []
 
 
 def heading(brokers: Sequence[str], column: str, ratio: str) -> list[str]:
@@ -75,23 +92,33 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [head, ["---"] * len(head), *rows])
 
 
-def speed_row(label: str, rounds: Mapping[str, Sequence[Round]]) -> list[str]:
-    def medians(measure: Callable[[Round], float]) -> list[float]:
-        return [median(map(measure, each)) for each in rounds.values()]
+def medians(rounds: Rounds, measure: Callable[[Round], float]) -> list[float]:
+    return [median(map(measure, each)) for each in rounds.values()]
 
-    sample = next(iter(rounds.values()))[0]
-    figures = medians(lambda one: one.figure)
-    costs = medians(lambda one: one.cpu_microseconds_each)
+
+def first_round(rounds: Rounds) -> Round:
+    return next(iter(rounds.values()))[0]
+
+
+def speed_ratio(rounds: Rounds) -> float:
+    timed = first_round(rounds).latency_seconds is not None
+    return advantage(medians(rounds, lambda one: one.figure), less_is_better=timed)
+
+
+def speed_row(label: str, rounds: Rounds) -> list[str]:
+    sample = first_round(rounds)
+    figures = medians(rounds, lambda one: one.figure)
+    costs = medians(rounds, lambda one: one.cpu_microseconds_each)
     return [
         label,
         *(f"{number(figure)} {sample.figure_unit}" for figure in figures),
-        *gain(figures, less_is_better=sample.median_latency_seconds is not None),
+        *([times(speed_ratio(rounds))] if len(rounds) == 2 else []),
         *(f"{number(cost)} µs/{sample.unit.removesuffix('s')}" for cost in costs),
         *gain(costs, less_is_better=True),
     ]
 
 
-def speed_table(brokers: Sequence[str], results: Mapping[str, Mapping[str, Sequence[Round]]]) -> str:
+def speed_table(brokers: Sequence[str], results: Mapping[str, Rounds]) -> str:
     head = ["Workload", *heading(brokers, "{}", "Ratio"), *heading(brokers, "{} CPU", "CPU ratio")]
     return table(head, (speed_row(label, rounds) for label, rounds in results.items()))
 

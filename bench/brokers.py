@@ -136,6 +136,21 @@ class Daftar(Broker):
         self.config: Path | None = None
         self._binary = binary
 
+    def command(self, *words: str) -> list[str]:
+        """Its own command line, aimed at it."""
+        return [str(self._binary), *words, "--brokers", f"{HOST}:{self.port}"]
+
+    def run(self, *words: str, given: bytes = b"") -> bytes:
+        done = subprocess.run(self.command(*words), input=given, capture_output=True, check=False)
+        if done.returncode != 0:
+            raise BenchError(f"daftar {' '.join(words[:2])} failed: {done.stderr.decode()}")
+        return done.stdout
+
+    def drop_from_page_cache(self, pattern: str) -> None:
+        for path in filter(Path.is_file, self.data_dir.glob(pattern)):
+            with path.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
     def _prepare(self) -> list[str]:
         self.port, self.http_port = free_ports(2)
         place = ["--data-dir", str(self.data_dir), "--http", f"{HOST}:{self.http_port}"]

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from basics import HOST, BenchError
+from basics import BenchError
 from brokers import Daftar
 from compare import in_scratch, say
 from options import add_places
@@ -26,31 +26,21 @@ PRODUCE = ("topic", "produce", "wide", "-f", r"%p %v\n", "-o", "")
 class Site:
     """One broker, and the topic that fills it."""
 
-    def __init__(self, broker: Daftar, binary: Path) -> None:
+    def __init__(self, broker: Daftar) -> None:
         self._broker = broker
-        self._binary = binary
         self._ends: dict[int, int] = {}
 
-    def _command(self, *words: str) -> list[str]:
-        return [str(self._binary), *words, "--brokers", f"{HOST}:{self._broker.port}"]
-
-    def _run(self, *words: str, given: bytes = b"") -> bytes:
-        done = subprocess.run(self._command(*words), input=given, capture_output=True, check=False)
-        if done.returncode != 0:
-            raise BenchError(f"daftar {' '.join(words[:2])} failed: {done.stderr.decode()}")
-        return done.stdout
-
     def fill(self, megabytes: int) -> None:
-        self._run("topic", "create", "wide", "-p", str(PARTITIONS))
+        self._broker.run("topic", "create", "wide", "-p", str(PARTITIONS))
         for done in range(0, megabytes, 100):
-            self._run(*PRODUCE, given=SWEEP * min(100, megabytes - done))
+            self._broker.run(*PRODUCE, given=SWEEP * min(100, megabytes - done))
         self._ends = dict.fromkeys(range(PARTITIONS), megabytes)
 
     def stop_cleanly(self) -> None:
         self._broker.stop_cleanly()
 
     def kill_under_load(self) -> None:
-        with subprocess.Popen(self._command(*PRODUCE), bufsize=0, stdin=subprocess.PIPE) as producer:
+        with subprocess.Popen(self._broker.command(*PRODUCE), bufsize=0, stdin=subprocess.PIPE) as producer:
             try:
                 assert producer.stdin is not None
                 deadline = time.monotonic() + LOAD_SECONDS
@@ -63,17 +53,15 @@ class Site:
     def kill_and_empty_the_cache(self) -> None:
         self.kill_under_load()
         os.sync()
-        for path in filter(Path.is_file, self._broker.data_dir.rglob("*")):
-            with path.open("rb") as file:
-                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        self._broker.drop_from_page_cache("**/*")
 
     def restart(self) -> list[float]:
         """The seconds from exec to each column of the table."""
         began = time.perf_counter()
         answers = self._broker.resume()
-        self._run(*PRODUCE, given=SWEEP)
+        self._broker.run(*PRODUCE, given=SWEEP)
         writes = time.perf_counter() - began
-        last = self._run("topic", "consume", "wide", "-o", "-2:end", "-f", r"%p %o\n")
+        last = self._broker.run("topic", "consume", "wide", "-o", "-2:end", "-f", r"%p %o\n")
         reads = time.perf_counter() - began
         ends = {int(line.split()[0]): int(line.split()[1]) + 1 for line in last.splitlines()}
         if any(ends.get(partition, 0) <= end for partition, end in self._ends.items()):
@@ -94,7 +82,7 @@ def measure(binary: Path, folder: Path, megabytes: int, rounds: int) -> str:
     times: dict[str, list[list[float]]] = defaultdict(list)
     try:
         broker.start()
-        site = Site(broker, binary)
+        site = Site(broker)
         site.fill(megabytes)
         for _ in range(rounds):
             for label, end in ENDINGS.items():

@@ -32,20 +32,14 @@ class Estate:
     """Every partition has records, and each group is behind in all the partitions of one topic."""
 
     broker: Daftar
-    binary: Path
     topics: int
     width: int
     groups: int
 
-    def command(self, *words: str) -> list[str]:
-        return [str(self.binary), *words, "--brokers", f"{HOST}:{self.broker.port}"]
-
     def fill(self) -> None:
         places = [(topic, index) for topic in range(self.topics) for index in range(self.width)]
         lines = "".join(f"topic-{topic} {index} event\n" * (SCRAPES + 2) for topic, index in places)
-        command = self.command("topic", "produce", "-f", r"%t %p %v\n", "-o", "")
-        if subprocess.run(command, input=lines, text=True, check=False).returncode != 0:
-            raise BenchError("the topics could not be filled")
+        self.broker.run("topic", "produce", "-f", r"%t %p %v\n", "-o", "", given=lines.encode())
 
     def commit_all(self, offset: int) -> None:
         """By OffsetCommit version 2, with no member."""
@@ -75,7 +69,7 @@ class Estate:
 
     def ack_times(self, scraped: bool) -> list[float]:
         """Of a lone producer, in milliseconds: the median, the 99th percentile and the longest."""
-        command = self.command("bench", "latency", "-n", str(PRODUCED_RECORDS), "--json")
+        command = self.broker.command("bench", "latency", "-n", str(PRODUCED_RECORDS), "--json")
         with subprocess.Popen(command, stdout=subprocess.PIPE) as producer:
             while scraped and producer.poll() is None:
                 self.scrape()
@@ -116,9 +110,7 @@ def producer_table(estate: Estate) -> str:
 def measure(arguments: argparse.Namespace, folder: Path) -> str:
     binary = arguments.binary.resolve()
     broker = Daftar(folder, [], binary)
-    estate = Estate(
-        broker, binary, arguments.topics, arguments.partitions // arguments.topics, arguments.groups
-    )
+    estate = Estate(broker, arguments.topics, arguments.partitions // arguments.topics, arguments.groups)
     broker.config = folder / "daftar.yaml"
     declared = {f"topic-{index}": {"partitions": estate.width} for index in range(estate.topics)}
     broker.config.write_text(json.dumps({"topics": declared}))

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -10,7 +9,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import median
 
-from basics import HOST, BenchError
+from basics import BenchError
 from brokers import PATIENCE_SECONDS, Daftar
 from compare import in_scratch, say, touch_memory
 from report import Round, gain, number, table
@@ -60,14 +59,6 @@ class Site:
     seconds: float
     replay_mb: float
 
-    def command(self, *words: str) -> list[str]:
-        return [str(self.binaries / "daftar"), "topic", *words, "--brokers", f"{HOST}:{self.broker.port}"]
-
-    def run(self, *words: str, given: bytes = b"") -> None:
-        done = subprocess.run(self.command(*words), input=given, capture_output=True, check=False)
-        if done.returncode != 0:
-            raise BenchError(f"daftar topic {words[0]} failed: {done.stderr.decode()}")
-
     def load(self, *options: str) -> AbstractContextManager[PausedLoad]:
         return ready_load(self.binaries / "daftar-load", [self.workload, *options], self.broker, self.seconds)
 
@@ -79,9 +70,6 @@ class Site:
             time.sleep(SIP_SECONDS)
         os.sync()
 
-    def backlog_files(self) -> list[Path]:
-        return list(self.broker.data_dir.glob(f"{BACKLOG}-*/*.log"))
-
     def load_segments(self) -> set[Path]:
         return {
             path
@@ -90,7 +78,7 @@ class Site:
         }
 
     def backlog_mb(self) -> float:
-        return sum(path.stat().st_size for path in self.backlog_files()) / 1e6
+        return sum(path.stat().st_size for path in self.broker.data_dir.glob(f"{BACKLOG}-*/*.log")) / 1e6
 
     def disk_read_mb(self) -> float:
         fields = dict(
@@ -106,12 +94,12 @@ def backlog(site: Site) -> Iterator[None]:
     records = int(1.5 * site.seconds * site.replay_mb * 1e6 / RECORD_BYTES)
     keys = min(BACKLOG_KEYS, records // 4 + 1)
     lines = b"".join(b"%0*d %s\n" % (KEY_BYTES, key, value) for key in range(keys))
-    site.run("create", BACKLOG, "-p", str(PARTITIONS))
+    site.broker.run("topic", "create", BACKLOG, "-p", str(PARTITIONS))
     for _ in range(0, records, keys):
-        site.run("produce", BACKLOG, "-f", r"%k %v\n", "-o", "", given=lines)
+        site.broker.run("topic", "produce", BACKLOG, "-f", r"%k %v\n", "-o", "", given=lines)
     os.sync()
     yield
-    site.run("delete", BACKLOG, "--yes")
+    site.broker.run("topic", "delete", BACKLOG, "--yes")
 
 
 def nothing(_: Site) -> AbstractContextManager[Step]:
@@ -119,18 +107,18 @@ def nothing(_: Site) -> AbstractContextManager[Step]:
 
 
 def compaction(site: Site) -> AbstractContextManager[Step]:
-    site.run("alter", BACKLOG, "--set", "cleanup.policy=compact", "--set", "max.compaction.lag.ms=1")
+    site.broker.run(
+        "topic", "alter", BACKLOG, "--set", "cleanup.policy=compact", "--set", "max.compaction.lag.ms=1"
+    )
     return nothing(site)
 
 
 @contextmanager
 def cold_replay(site: Site) -> Iterator[Step]:
     """The consumer prints a byte for each record, and so goes no faster than its output is taken."""
-    for path in site.backlog_files():
-        with path.open("rb") as file:
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    site.broker.drop_from_page_cache(f"{BACKLOG}-*/*.log")
     read_before = site.disk_read_mb()
-    with running(site.command("consume", BACKLOG, "-o", ":end", "-f", ".")) as consumer:
+    with running(site.broker.command("topic", "consume", BACKLOG, "-o", ":end", "-f", ".")) as consumer:
         began, taken = time.monotonic(), 0
 
         def take_what_is_due() -> None:
@@ -199,10 +187,12 @@ def paced_round(site: Site, case: Case, rate: float) -> Outcome:
         segment = rate * BYTES_IN_A_UNIT[site.workload] / PARTITIONS / ROLLS_A_SECOND
         config.append(f"segment.bytes={max(LEAST_SEGMENT_BYTES, int(segment))}")
     site.settle()
-    with nullcontext() if case.disturbance is nothing else backlog(site):
-        with site.load("--rate", str(rate), *(f"--config={each}" for each in config)) as load:
-            evidence = watch(site, case, load)
-            found = load.finish()
+    with (
+        nullcontext() if case.disturbance is nothing else backlog(site),
+        site.load("--rate", str(rate), *(f"--config={each}" for each in config)) as load,
+    ):
+        evidence = watch(site, case, load)
+        found = load.finish()
     if case.proof and getattr(evidence, case.proof) <= 0:
         raise BenchError(f"a round has no sign that {case.label}; it may need more --seconds")
     one = Outcome(

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from basics import HOST, BenchError
-from brokers import ROOT, Daftar
+from brokers import Daftar
+from options import add_places
 
 
 class PausedLoad:
@@ -71,8 +72,7 @@ def parse_with_shared_options(
     add = parser.add_argument
     add("--rounds", type=int, default=rounds, help="for each figure (default: %(default)s)")
     add("--seconds", type=positive, default=seconds, help="the length of a round (default: %(default)s)")
-    add("--binaries", type=Path, default=ROOT / "build", metavar="DIR", help="holds daftar and the loads")
-    add("--scratch", type=Path, default=ROOT / ".cache", metavar="DIR", help="a folder on the disk to use")
+    add_places(parser, with_loads=True)
     arguments = parser.parse_args()
     if arguments.rounds <= 0:
         parser.error("--rounds must be positive")

@@ -8,11 +8,11 @@ namespace {
 
 using protocol::CreatePartitionsRequest;
 using protocol::CreatePartitionsResponse;
-using Asked = CreatePartitionsRequest::Topic;
-using Entry = CreatePartitionsResponse::Topic;
+using TopicToGrow = CreatePartitionsRequest::Topic;
+using GrownTopic = CreatePartitionsResponse::Topic;
 
 // A missing topic, or a count that is no increase, is left for the catalog to refuse.
-Result<> check_assignments(const catalog::Catalog& catalog, const Asked& topic) {
+Result<> check_assignments(const catalog::Catalog& catalog, const TopicToGrow& topic) {
   if (!topic.assignments) return {};
   const Result<catalog::TopicEntry> existing = catalog.describe_topic(topic.name);
   if (!existing || topic.count <= existing->partitions) return {};
@@ -29,19 +29,19 @@ Result<> check_assignments(const catalog::Catalog& catalog, const Asked& topic) 
   return {};
 }
 
-Entry grow(Services& services, const Asked& topic, catalog::Mode mode) {
+GrownTopic grow(Services& services, const TopicToGrow& topic, catalog::Mode mode) {
   const auto grown = check_assignments(services.catalog, topic).and_then([&] {
     const auto together = services.store.together();
     return services.catalog.grow_topic(topic.name, topic.count, mode);
   });
-  return with_outcome(Entry{.name = topic.name}, grown);
+  return with_outcome(GrownTopic{.name = topic.name}, grown);
 }
 
 }  // namespace
 
 CreatePartitionsResponse handle(Call& call, const CreatePartitionsRequest& request) {
-  const auto answer = [&](const Asked& topic) { return grow(call.services, topic, mode_of(request)); };
-  return {.results = answer_each_once<Entry>(request.topics, answer)};
+  const auto answer = [&](const TopicToGrow& topic) { return grow(call.services, topic, mode_of(request)); };
+  return {.results = answer_each_once<GrownTopic>(request.topics, answer)};
 }
 
 }  // namespace daftar::broker

@@ -11,14 +11,14 @@ namespace {
 
 using protocol::CreateTopicsRequest;
 using protocol::CreateTopicsResponse;
-using Asked = CreateTopicsRequest::Topic;
-using Entry = CreateTopicsResponse::Topic;
+using TopicToCreate = CreateTopicsRequest::Topic;
+using CreatedTopic = CreateTopicsResponse::Topic;
 
 constexpr int kUnstated = -1;
 constexpr std::size_t kMostTopics = 10'000;  // Each one's reply lists all its configs.
 
 // Of a key that is given twice, the last value counts.
-Result<config::Properties> overrides_of(const Asked& topic, const config::BrokerConfig& broker) {
+Result<config::Properties> overrides_of(const TopicToCreate& topic, const config::BrokerConfig& broker) {
   config::Properties overrides;
   for (const auto& [key, value] : topic.configs) {
     if (!value)
@@ -28,7 +28,7 @@ Result<config::Properties> overrides_of(const Asked& topic, const config::Broker
   return config::check_overrides(broker, overrides).map([&](const auto&) { return std::move(overrides); });
 }
 
-Result<std::int32_t> assigned_partitions(const Asked& topic, std::int32_t node_id) {
+Result<std::int32_t> assigned_partitions(const TopicToCreate& topic, std::int32_t node_id) {
   if (topic.replication_factor != kUnstated || topic.num_partitions != kUnstated) {
     return refuse(ErrorCode::kInvalidRequest,
                   "with explicit assignments, the partition count and replication factor must be -1");
@@ -46,7 +46,7 @@ Result<std::int32_t> assigned_partitions(const Asked& topic, std::int32_t node_i
   return static_cast<std::int32_t>(seen.size());
 }
 
-Result<std::int32_t> partitions_of(const Asked& topic, const config::BrokerConfig& broker) {
+Result<std::int32_t> partitions_of(const TopicToCreate& topic, const config::BrokerConfig& broker) {
   if (!topic.assignments.empty()) return assigned_partitions(topic, broker.node_id);
   if (topic.replication_factor < 1 && topic.replication_factor != kUnstated) {
     return refuse(ErrorCode::kInvalidReplicationFactor,
@@ -71,7 +71,7 @@ std::vector<CreateTopicsResponse::Config> configs_of(const config::Layers& layer
 }
 
 // The checks come in Kafka's order, so that a topic with two faults gets the same error.
-Result<Entry> create(Services& services, const Asked& topic, catalog::Mode mode) {
+Result<CreatedTopic> create(Services& services, const TopicToCreate& topic, catalog::Mode mode) {
   const auto broker = services.catalog.broker_config();
   if (const Result<> name = services.catalog.check_new_name(topic.name); !name) return refusal_of(name);
   const Result<config::Properties> overrides = overrides_of(topic, *broker);
@@ -86,25 +86,25 @@ Result<Entry> create(Services& services, const Asked& topic, catalog::Mode mode)
     logging::info("topic {} has a replication factor of 1 and not {}, since there is one broker", topic.name,
                   topic.replication_factor);
   }
-  return Entry{.name = topic.name,
-               .topic_id = made->id,
-               .num_partitions = made->partitions,
-               .replication_factor = 1,
-               .configs = configs_of(*services.catalog.broker_layers(), *overrides)};
+  return CreatedTopic{.name = topic.name,
+                      .topic_id = made->id,
+                      .num_partitions = made->partitions,
+                      .replication_factor = 1,
+                      .configs = configs_of(*services.catalog.broker_layers(), *overrides)};
 }
 
 }  // namespace
 
 CreateTopicsResponse handle(Call& call, const CreateTopicsRequest& request) {
-  const auto answer = [&](const Asked& topic) {
-    Result<Entry> entry =
+  const auto answer = [&](const TopicToCreate& topic) {
+    Result<CreatedTopic> entry =
         request.topics.size() <= kMostTopics
             ? create(call.services, topic, mode_of(request))
             : refuse(ErrorCode::kPolicyViolation, "one request may create at most {} topics", kMostTopics);
-    return entry ? std::move(*entry) : refused(Entry{.name = topic.name}, entry.error());
+    return entry ? std::move(*entry) : refused(CreatedTopic{.name = topic.name}, entry.error());
   };
-  CreateTopicsResponse response{.topics = answer_each_once<Entry>(request.topics, answer)};
-  for (Entry& topic : response.topics) {
+  CreateTopicsResponse response{.topics = answer_each_once<CreatedTopic>(request.topics, answer)};
+  for (CreatedTopic& topic : response.topics) {
     if (!topic.configs) topic.configs.emplace();  // Kafka sends a refusal's as empty, not null.
   }
   return response;

@@ -16,9 +16,9 @@ using protocol::ConfigResourceType;
 using protocol::ConfigSource;
 using protocol::DescribeConfigsRequest;
 using protocol::DescribeConfigsResponse;
-using Asked = DescribeConfigsRequest::Resource;
+using AskedResource = DescribeConfigsRequest::Resource;
 using Config = DescribeConfigsResponse::Config;
-using Entry = DescribeConfigsResponse::Resource;
+using DescribedResource = DescribeConfigsResponse::Resource;
 using Configs = std::vector<Config>;
 
 // A few bytes of request can ask for kilobytes of reply, any number of times.
@@ -30,7 +30,7 @@ bool is_known(ConfigResourceType type) {
          type == kGroup;
 }
 
-bool is_wanted(const Asked& resource, std::string_view key) {
+bool is_wanted(const AskedResource& resource, std::string_view key) {
   const auto& keys = resource.configuration_keys;
   return !keys || keys->empty() || std::ranges::find(*keys, key) != keys->end();
 }
@@ -52,7 +52,7 @@ class Describer {
   Describer(const catalog::Catalog& catalog, const DescribeConfigsRequest& request)
       : catalog_(catalog), layers_(catalog.broker_layers()), request_(request) {}
 
-  Result<Configs> describe(const Asked& resource) {
+  Result<Configs> describe(const AskedResource& resource) {
     if (size_ > kLargestReply) {
       return refuse(ErrorCode::kPolicyViolation, "the reply is over {} MiB; ask for less",
                     kLargestReply / kMiB);
@@ -71,7 +71,7 @@ class Describer {
   }
 
  private:
-  Result<Configs> describe_topic(const Asked& resource) {
+  Result<Configs> describe_topic(const AskedResource& resource) {
     const std::string& name = resource.resource_name;
     const auto topic = config::check_topic_name(name).and_then([&] { return catalog_.describe_topic(name); });
     if (!topic) return refusal_of(topic);
@@ -85,7 +85,7 @@ class Describer {
   }
 
   // A key that has no effect is shown only where it is set.
-  Configs describe_group(const Asked& resource) {
+  Configs describe_group(const AskedResource& resource) {
     const config::Properties overrides = catalog_.group_overrides(resource.resource_name);
     Configs configs;
     for (const config::Setting& setting : config::group_settings()) {
@@ -98,7 +98,7 @@ class Describer {
   }
 
   // Of the settings that are merely accepted, only those that were set have a value to show.
-  Configs describe_broker(const Asked& resource) {
+  Configs describe_broker(const AskedResource& resource) {
     Configs configs;
     for (const auto list : config::kAllSettings) {
       for (const config::Setting& setting : list()) {
@@ -115,7 +115,7 @@ class Describer {
   }
 
   // Only what clients have set for all brokers.
-  Configs describe_cluster_defaults(const Asked& resource) {
+  Configs describe_cluster_defaults(const AskedResource& resource) {
     Configs configs;
     for (const auto& [key, value] : layers_->cluster) {
       if (!is_wanted(resource, key)) continue;
@@ -127,7 +127,7 @@ class Describer {
     return configs;
   }
 
-  static Configs describe_loggers(const Asked& resource) {
+  static Configs describe_loggers(const AskedResource& resource) {
     if (!is_wanted(resource, kRootLogger)) return {};
     return {{.name = std::string{kRootLogger},
              .value = std::string{root_logger_level()},
@@ -193,17 +193,17 @@ class Describer {
 }  // namespace
 
 void handle(Call& call, const DescribeConfigsRequest& request, Reply<DescribeConfigsResponse> reply) {
-  const bool sensible = std::ranges::all_of(request.resources, is_known, &Asked::resource_type);
+  const bool sensible = std::ranges::all_of(request.resources, is_known, &AskedResource::resource_type);
   Describer describer{call.services.catalog, request};
   DescribeConfigsResponse response;
   response.results.reserve(request.resources.size());
-  for (const Asked& resource : request.resources) {
+  for (const AskedResource& resource : request.resources) {
     Result<Configs> configs =
         sensible ? describer.describe(resource)
                  : refuse(ErrorCode::kInvalidRequest, "the request has an unknown resource type");
-    Entry entry{.error_message = "",
-                .resource_type = resource.resource_type,
-                .resource_name = resource.resource_name};
+    DescribedResource entry{.error_message = "",
+                            .resource_type = resource.resource_type,
+                            .resource_name = resource.resource_name};
     if (configs) entry.configs = std::move(*configs);
     // The protocol promises no order, but some programs read entries by position. By name, they can.
     std::ranges::sort(entry.configs, {}, &Config::name);

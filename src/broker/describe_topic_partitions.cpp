@@ -12,7 +12,7 @@ namespace {
 using protocol::DescribeTopicPartitionsRequest;
 using protocol::DescribeTopicPartitionsResponse;
 using Cursor = DescribeTopicPartitionsRequest::Cursor;
-using Entry = DescribeTopicPartitionsResponse::Topic;
+using PagedTopic = DescribeTopicPartitionsResponse::Topic;
 
 bool has_valid_cursor(const DescribeTopicPartitionsRequest& request) {
   if (!request.cursor) return true;
@@ -34,7 +34,7 @@ class Page {
       response_.next_cursor = Cursor{std::string{name}, 0};
       return;
     }
-    Entry entry{
+    PagedTopic entry{
         .name = std::string{name},
         .topic_authorized_operations = kAllTopicOperations & access_.operations(acl::topic(name)).bits};
     if (topic) {
@@ -54,7 +54,7 @@ class Page {
   DescribeTopicPartitionsResponse take() { return std::move(response_); }
 
  private:
-  void fill(Entry& entry, const partition::Topic& topic) {
+  void fill(PagedTopic& entry, const partition::Topic& topic) {
     entry.topic_id = topic.id;
     entry.is_internal = topic.internal();
     std::int32_t index = topic.name == start_.topic_name ? start_.partition_index : 0;

@@ -8,7 +8,7 @@ namespace {
 
 using protocol::FetchResponse;
 
-constexpr std::int16_t kStorageErrorFrom = 6;
+constexpr std::int16_t kFetchStorageErrorFrom = 6;
 
 bool differ(const partition::Watermarks& one, const partition::Watermarks& other) {
   return one.high != other.high || one.start != other.start || one.stable != other.stable;
@@ -54,7 +54,7 @@ FetchResponse::Partition FetchReply::answer(const FetchSet::Entry& entry,
   FetchResponse::Partition answer{.partition_index = entry.asked.partition};
   if (!result) {
     const bool too_new =
-        result.error().code == ErrorCode::kKafkaStorageError && terms_.version < kStorageErrorFrom;
+        result.error().code == ErrorCode::kKafkaStorageError && terms_.version < kFetchStorageErrorFrom;
     answer.error = too_new ? ErrorCode::kNotLeaderOrFollower : result.error().code;
     return answer;
   }

@@ -12,20 +12,20 @@ using protocol::ElectionType;
 using protocol::ElectLeadersRequest;
 using protocol::ElectLeadersResponse;
 
-Result<> check_partition(const partition::TopicPtr& topic, std::int32_t index) {
+Result<> check_partition_exists(const partition::TopicPtr& topic, std::int32_t index) {
   if (has_partition(topic, index)) return {};
   return refuse(ErrorCode::kUnknownTopicOrPartition, "no such topic or partition");
 }
 
 Result<> elect(const partition::TopicPtr& topic, std::int32_t index) {
-  return check_partition(topic, index).and_then([]() -> Result<> {
+  return check_partition_exists(topic, index).and_then([]() -> Result<> {
     return refuse(ErrorCode::kElectionNotNeeded, "its only replica leads it");
   });
 }
 
 Result<> reassign(const partition::TopicPtr& topic,
                   const AlterPartitionReassignmentsRequest::Partition& target, std::int32_t node_id) {
-  return check_partition(topic, target.partition_index).and_then([&]() -> Result<> {
+  return check_partition_exists(topic, target.partition_index).and_then([&]() -> Result<> {
     if (target.replicas) return check_replicas(*target.replicas, node_id);
     return refuse(ErrorCode::kNoReassignmentInProgress, "there is no reassignment to cancel");
   });

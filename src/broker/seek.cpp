@@ -11,8 +11,8 @@
 namespace daftar::broker {
 namespace {
 
-using Json = nlohmann::json;
-using Request = protocol::OffsetCommitRequest;
+using SortedJson = nlohmann::json;
+using protocol::OffsetCommitRequest;
 
 // Enough for every partition that one commit can hold.
 constexpr std::size_t kLongestValue = 4 * kMiB;
@@ -25,8 +25,8 @@ auto malformed() {
 
 // An offset that retention has passed since it was chosen becomes the start, lest the consumer's own policy
 // send it to the end.
-Result<Request::Partition> target_in(const partition::Topic& topic, std::string_view name,
-                                     const Json& offset) {
+Result<OffsetCommitRequest::Partition> target_in(const partition::Topic& topic, std::string_view name,
+                                                 const SortedJson& offset) {
   std::int32_t index = -1;
   const auto [stop, error] = std::from_chars(name.data(), name.data() + name.size(), index);
   if (error != std::errc{} || stop != name.data() + name.size() || !offset.is_number_unsigned())
@@ -40,18 +40,19 @@ Result<Request::Partition> target_in(const partition::Topic& topic, std::string_
     return refuse(ErrorCode::kOffsetOutOfRange, "offset {} is past the end of {}-{}, which is {}",
                   offset.get<std::uint64_t>(), topic.name, index, raw(marks->high));
   }
-  return Request::Partition{.partition_index = index,
-                            .committed_offset = std::max(Offset{offset.get<std::int64_t>()}, marks->start)};
+  return OffsetCommitRequest::Partition{
+      .partition_index = index,
+      .committed_offset = std::max(Offset{offset.get<std::int64_t>()}, marks->start)};
 }
 
-Result<Request::Topic> targets_in(const partition::Topics& topics, const std::string& name,
-                                  const Json& offsets) {
+Result<OffsetCommitRequest::Topic> targets_in(const partition::Topics& topics, const std::string& name,
+                                              const SortedJson& offsets) {
   if (!offsets.is_object() || offsets.empty()) return malformed();
   const partition::TopicPtr topic = topics.find(name);
   if (!topic) return refuse(ErrorCode::kUnknownTopicOrPartition, "there is no topic {}", config::quote(name));
-  Request::Topic targets{.name = name};
+  OffsetCommitRequest::Topic targets{.name = name};
   for (const auto& each : offsets.items()) {
-    Result<Request::Partition> target = target_in(*topic, each.key(), each.value());
+    Result<OffsetCommitRequest::Partition> target = target_in(*topic, each.key(), each.value());
     if (!target) return refusal_of(target);
     targets.partitions.push_back(std::move(*target));
   }
@@ -63,20 +64,20 @@ Result<Request::Topic> targets_in(const partition::Topics& topics, const std::st
 Result<> seek_group(const Action& action) {
   if (action.value.size() > kLongestValue)
     return refuse(ErrorCode::kInvalidConfig, "daftar.seek is over the limit of {} bytes", kLongestValue);
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
+  const auto shallow = [](int depth, SortedJson::parse_event_t, SortedJson&) {
     return depth <= 2;
   };  // Deeper costs no memory.
-  const Json topics = Json::parse(action.value, shallow, false);
+  const SortedJson topics = SortedJson::parse(action.value, shallow, false);
   if (!topics.is_object() || topics.empty()) return malformed();
 
   Services& services = action.call.services;
-  Request request{.group_id = std::string{action.group}};
+  OffsetCommitRequest request{.group_id = std::string{action.group}};
   for (const auto& each : topics.items()) {
     if (!action.call.access().grants(acl::Operation::kRead, acl::topic(each.key()))) {
       return refuse(ErrorCode::kTopicAuthorizationFailed, "daftar.seek needs leave to read {}",
                     config::quote(each.key()));
     }
-    Result<Request::Topic> targets = targets_in(services.topics, each.key(), each.value());
+    Result<OffsetCommitRequest::Topic> targets = targets_in(services.topics, each.key(), each.value());
     if (!targets) return refusal_of(targets);
     request.topics.push_back(std::move(*targets));
   }

@@ -14,15 +14,15 @@ namespace {
 
 using protocol::AlterShareGroupOffsetsResponse;
 using protocol::DeleteShareGroupOffsetsResponse;
-using Described = protocol::DescribeShareGroupOffsetsResponse;
+using DescribedOffsets = protocol::DescribeShareGroupOffsetsResponse;
 using Rows = std::vector<queue::PartitionStatus>;
 
-Described::Partition partition_of(const queue::PartitionStatus& row) {
+DescribedOffsets::Partition partition_of(const queue::PartitionStatus& row) {
   return {.partition_index = row.partition, .start_offset = row.start, .lag = row.unfinished()};
 }
 
-std::vector<Described::Topic> describe_all(const Rows& rows) {
-  std::vector<Described::Topic> topics;
+std::vector<DescribedOffsets::Topic> describe_all(const Rows& rows) {
+  std::vector<DescribedOffsets::Topic> topics;
   for (const queue::PartitionStatus& row : rows) {
     if (topics.empty() || topics.back().topic_id != row.topic_id) topics.push_back({row.topic, row.topic_id});
     topics.back().partitions.push_back(partition_of(row));
@@ -30,10 +30,10 @@ std::vector<Described::Topic> describe_all(const Rows& rows) {
   return topics;
 }
 
-Described::Topic describe(const Call& call, const Rows& rows,
-                          const protocol::DescribeShareGroupOffsetsRequest::Topic& asked) {
+DescribedOffsets::Topic describe(const Call& call, const Rows& rows,
+                                 const protocol::DescribeShareGroupOffsetsRequest::Topic& asked) {
   const partition::TopicPtr topic = call.services.topics.find(asked.topic_name);
-  Described::Topic described{asked.topic_name, topic ? topic->id : TopicId{}};
+  DescribedOffsets::Topic described{asked.topic_name, topic ? topic->id : TopicId{}};
   const auto place_of = [](const queue::PartitionStatus& row) {
     return std::pair<std::string_view, std::int32_t>{row.topic, row.partition};
   };
@@ -42,7 +42,7 @@ Described::Topic describe(const Call& call, const Rows& rows,
     const auto row = std::ranges::lower_bound(rows, place, {}, place_of);
     described.partitions.push_back(row != rows.end() && place_of(*row) == place
                                        ? partition_of(*row)
-                                       : Described::Partition{.partition_index = index});
+                                       : DescribedOffsets::Partition{.partition_index = index});
   }
   return described;
 }
@@ -60,12 +60,12 @@ Result<> seek(Call& call, std::string_view group, const partition::TopicPtr& top
 
 }  // namespace
 
-Described handle(Call& call, const protocol::DescribeShareGroupOffsetsRequest& request) {
-  Described response;
+DescribedOffsets handle(Call& call, const protocol::DescribeShareGroupOffsetsRequest& request) {
+  DescribedOffsets response;
   std::set<std::string_view> seen;
   for (const auto& [group, topics] : request.groups) {
     if (!seen.insert(group).second) continue;
-    Described::Group& described = response.groups.emplace_back(Described::Group{group});
+    DescribedOffsets::Group& described = response.groups.emplace_back(DescribedOffsets::Group{group});
     const std::optional<queue::Status> status = call.take(call.services.queues.status(group));
     const Rows rows = status && !status->route ? status->partitions : Rows{};
     if (!topics) described.topics = describe_all(rows);

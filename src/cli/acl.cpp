@@ -114,26 +114,26 @@ Table table_of(const std::vector<acl::Rule>& rules) {
   return table;
 }
 
-int create(Context& context) {
+int create_rules(Context& context) {
   std::vector<acl::Rule> rules;
   std::ranges::transform(chosen_filters(context.args), std::back_inserter(rules), rule_of);
   return act_on_rows(context, table_of(rules),
                      [&](std::size_t row) { create_rule(context.cluster(), rules[row]); });
 }
 
-int list(Context& context) {
+int print_rules(Context& context) {
   context.print(table_of(matching_rules(context)));
   return EXIT_SUCCESS;
 }
 
-int remove(Context& context) {
+int remove_rules(Context& context) {
   const Filter first = chosen_filters(context.args).front();
   if (!first.name && first.permission == acl::Permission::kAny && !context.args.has("--operation")) {
     throw Misuse("say which rules to delete; --operation any matches every one");
   }
   const std::vector<acl::Rule> rules = matching_rules(context);
   if (rules.empty()) throw Failure("no rule matches. `daftar acl list` shows them all");
-  if (note_dry_run(context)) return list(context);
+  if (note_dry_run(context)) return print_rules(context);
   context.confirm(fmt::format("Delete {}?", counted(rules.size(), "rule")), to_text(table_of(rules)));
   return act_on_rows(context, table_of(rules),
                      [&](std::size_t row) { delete_rule(context.cluster(), rules[row]); });
@@ -171,18 +171,18 @@ Commands acl_commands() {
                   "describe_configs,\nalter_configs, cluster_action and idempotent_write. Deny beats allow.",
        .example = "daftar acl create --allow-principal shop --operation read,write --topic 'orders*'",
        .options = rule_options(),
-       .run = create},
+       .run = create_rules},
       {.name = "acl list",
        .summary = "List rules; what is not named matches anything",
        .example = "daftar acl list --topic orders --resource-pattern-type match",
        .options = rule_options(),
-       .run = list,
+       .run = print_rules,
        .alias = "ls"},
       {.name = "acl delete",
        .summary = "Delete the rules that `acl list` would show",
        .example = "daftar acl delete --allow-principal shop --topic 'orders*'",
        .options = rule_options({kDryRun, kYes}),
-       .run = remove}};
+       .run = remove_rules}};
 }
 
 }  // namespace daftar::cli

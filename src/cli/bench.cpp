@@ -18,7 +18,7 @@ namespace {
 using client::Steady;
 using Seconds = std::chrono::duration<double>;
 
-constexpr Millis kTick{200};
+constexpr Millis kBenchPollWait{200};
 
 double rounded(double number) { return std::round(number * 1000) / 1000; }
 
@@ -120,7 +120,7 @@ class Bench {
   }
 
   void read_some() {
-    for (const client::Chunk& chunk : reader_.poll(Steady::now() + kTick)) {
+    for (const client::Chunk& chunk : reader_.poll(Steady::now() + kBenchPollWait)) {
       chunk.each_record([&](const record::BatchHeader& /*batch*/, const record::Record& /*record*/) {
         return ++read_ > 0;
       });

@@ -13,10 +13,10 @@
 namespace daftar::cli {
 namespace {
 
-using Words = std::span<const std::string>;
+using WordSpan = std::span<const std::string>;
 
 // The words name a family, and none of its commands.
-int guide(const Invocation& invocation, const Command& family, Words rest) {
+int guide(const Invocation& invocation, const Command& family, WordSpan rest) {
   if (rest.empty()) {
     invocation.err << help_page(family);
     return kUsageError;
@@ -37,7 +37,7 @@ int guide(const Invocation& invocation, const Command& family, Words rest) {
   return EXIT_SUCCESS;
 }
 
-int carry_out(const Invocation& invocation, const Command& command, Words rest) {
+int carry_out(const Invocation& invocation, const Command& command, WordSpan rest) {
   auto parsed = parse(command, rest);
   auto* arguments = std::get_if<Arguments>(&parsed);
   if (arguments == nullptr) {
@@ -63,7 +63,7 @@ int carry_out(const Invocation& invocation, const Command& command, Words rest) 
 }  // namespace
 
 int run(const Invocation& invocation) {
-  const Words words = invocation.arguments;
+  const WordSpan words = invocation.arguments;
   if (words.size() == 2 && words[0] == kCompleteCommand) return complete(invocation, words[1]);
   const auto [command, rest] = find_command(words);
   try {

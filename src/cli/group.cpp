@@ -25,7 +25,7 @@ struct Standing {
 };
 using Standings = std::map<TopicPartition, Standing>;
 
-int list(Context& context) {
+int print_groups(Context& context) {
   const std::vector<std::string> states = context.args.list("--states");
   Table table{{"BROKER", "GROUP", "TYPE", "STATE"}};
   for (const Group& group : list_groups(context.cluster())) {
@@ -128,7 +128,7 @@ Facts summary_of(client::Cluster& cluster, const Group& group, const Standings& 
   return facts;
 }
 
-Description description_of(Context& context, const std::string& id) {
+Description group_description(Context& context, const std::string& id) {
   const Arguments& args = context.args;
   client::Cluster& cluster = context.cluster();
   const Group group = describe_group(cluster, id);
@@ -148,10 +148,10 @@ Description description_of(Context& context, const std::string& id) {
   return shown;
 }
 
-int describe(Context& context) {
+int describe_groups(Context& context) {
   std::vector<Description> descriptions;
   for (const std::string& id : chosen_groups(context, "GROUP"))
-    descriptions.push_back(description_of(context, id));
+    descriptions.push_back(group_description(context, id));
   context.print(descriptions);
   return EXIT_SUCCESS;
 }
@@ -168,7 +168,7 @@ int set_paused(Context& context, bool paused) {
   });
 }
 
-int remove(Context& context) {
+int remove_groups(Context& context) {
   const std::vector<std::string> ids = chosen_groups(context, "GROUP");
   context.confirm(fmt::format("Delete {}, and with that, how far {} read?", fmt::join(ids, ", "),
                               ids.size() == 1 ? "it has" : "they have"));
@@ -187,7 +187,7 @@ Commands group_commands() {
            .summary = "List groups",
            .example = "daftar group list --states stable",
            .options = {many({"-s,--states", "LIST", "Only those in these states, as in stable,empty"})},
-           .run = list,
+           .run = print_groups,
            .alias = "ls"},
           {.name = "group describe",
            .summary = "Show groups' members, commits and lag",
@@ -201,7 +201,7 @@ Commands group_commands() {
                        {"-c,--print-commits", "", "Show the partitions"},
                        {"-m,--print-members", "", "Show the members"},
                        {"--print-configs", "", "Show the group's configs"}},
-           .run = describe},
+           .run = describe_groups},
           {.name = "group pause",
            .summary = "Withhold groups' partitions or jobs; their members stay",
            .example = "daftar group pause email",
@@ -221,7 +221,7 @@ Commands group_commands() {
            .summary = "Delete groups that have no members",
            .example = "daftar group delete email --yes",
            .options = {kGroups, kRegex, kYes},
-           .run = remove}};
+           .run = remove_groups}};
 }
 
 }  // namespace daftar::cli

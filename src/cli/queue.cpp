@@ -7,7 +7,7 @@
 namespace daftar::cli {
 namespace {
 
-Description description_of(Context& context, const std::string& name) {
+Description queue_description(Context& context, const std::string& name) {
   client::Cluster& cluster = context.cluster();
   const QueueStatus status = read_queue_status(cluster, name);
   if (status.partitions.empty())
@@ -39,10 +39,10 @@ Description description_of(Context& context, const std::string& name) {
           .tables = {{"PARTITIONS", std::move(table)}}};
 }
 
-int describe(Context& context) {
+int describe_queues(Context& context) {
   std::vector<Description> descriptions;
   for (const std::string& name : distinct(context.args.all("GROUP")))
-    descriptions.push_back(description_of(context, name));
+    descriptions.push_back(queue_description(context, name));
   context.print(descriptions);
   return EXIT_SUCCESS;
 }
@@ -74,7 +74,7 @@ Commands queue_commands() {
                       "trim, before they\nwere finished.",
            .example = "daftar queue describe invoices",
            .options = {many(kQueue)},
-           .run = describe},
+           .run = describe_queues},
           {.name = "queue redrive",
            .summary = "Give a queue's dead letters back to it, once",
            .details = "No other group sees them again, and nothing is written to their topic.",

@@ -23,7 +23,7 @@ std::string new_password(Context& context) {
   return *password;
 }
 
-int create(Context& context) {
+int create_user(Context& context) {
   const Arguments& args = context.args;
   client::Cluster& cluster = context.cluster();
   const std::string user = args.text("USER");
@@ -45,7 +45,7 @@ int create(Context& context) {
   });
 }
 
-int list(Context& context) {
+int print_users(Context& context) {
   Table table{{"USER", "MECHANISMS"}};
   for (const auto& [user, mechanisms] : list_users(context.cluster())) {
     Cell::Words names;
@@ -56,7 +56,7 @@ int list(Context& context) {
   return EXIT_SUCCESS;
 }
 
-int remove(Context& context) {
+int remove_users(Context& context) {
   const std::vector<std::string> names = distinct(context.args.all("USER"));
   const auto users = list_users(context.cluster());
   for (const std::string& name : names) {
@@ -85,17 +85,17 @@ Commands user_commands() {
                    // In the order of kScramMechanisms.
                    {"--mechanism", "NAME", "Only one of the two", {}, {}, "SCRAM-SHA-256,SCRAM-SHA-512"},
                    {"--replace", "", "Change the password if the user exists"}},
-       .run = create},
+       .run = create_user},
       {.name = "user list",
        .summary = "List users",
        .example = "daftar user list",
-       .run = list,
+       .run = print_users,
        .alias = "ls"},
       {.name = "user delete",
        .summary = "Delete users; their ACLs stay",
        .example = "daftar user delete shop --yes",
        .options = {many(argument("USER", "One or more")), kYes},
-       .run = remove}};
+       .run = remove_users}};
 }
 
 }  // namespace daftar::cli

@@ -13,7 +13,7 @@ using namespace protocol;
 
 constexpr std::int16_t kStrictVersion = 2;  // The first with a record limit and renewals.
 constexpr std::int32_t kLeaveEpoch = -1;
-constexpr std::int32_t kFetchBytes = 8 * kMiB;
+constexpr std::int32_t kShareFetchBytes = 8 * kMiB;
 constexpr Millis kEagerHeartbeat{500};  // While the member has no partitions.
 
 std::string new_member_id() {
@@ -145,7 +145,7 @@ ShareFetchResponse ShareConsumer::fetch(NodeId leader, const std::set<PartitionI
       .share_session_epoch = session.take_epoch(),
       .max_wait_ms = std::min(static_cast<std::int32_t>(wait.count()), cluster_.timeout_ms() / 2),
       .min_bytes = 1,
-      .max_bytes = kFetchBytes,
+      .max_bytes = kShareFetchBytes,
       .max_records = most,
       .batch_size = most,
       .acquire_mode = AcquireMode::kRecordLimit};

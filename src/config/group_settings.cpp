@@ -8,7 +8,7 @@
 namespace daftar::config {
 namespace {
 
-constexpr auto kSettings = std::to_array<Setting>({
+constexpr auto kGroupSettings = std::to_array<Setting>({
     {.group_key = "consumer.session.timeout.ms",
      .key = "group.consumer.session.timeout.ms",
      .type = Type::kInt,
@@ -82,7 +82,7 @@ constexpr auto kSettings = std::to_array<Setting>({
 
 std::span<const Setting> group_settings() {
   static const std::vector<Setting> all = [] {
-    std::vector<Setting> rows{kSettings.begin(), kSettings.end()};
+    std::vector<Setting> rows{kGroupSettings.begin(), kGroupSettings.end()};
     for (const auto more : {share_settings, queue_settings})
       std::ranges::copy(more(), std::back_inserter(rows));
     return rows;

@@ -18,7 +18,7 @@ bool names_topics(std::string_view list) {
   return std::ranges::all_of(split_list(list), [](auto name) { return check_topic_name(name).has_value(); });
 }
 
-constexpr auto kSettings = std::to_array<Setting>({
+constexpr auto kQueueSettings = std::to_array<Setting>({
     {.group_key = "errors.deadletterqueue.topic.name",
      .rule = {[](std::string_view name) { return name.empty() || may_take_dead_letters(name); },
               "empty, or a topic's name that does not begin with `__`"},
@@ -101,6 +101,6 @@ constexpr auto kSettings = std::to_array<Setting>({
 
 }  // namespace
 
-std::span<const Setting> queue_settings() { return kSettings; }
+std::span<const Setting> queue_settings() { return kQueueSettings; }
 
 }  // namespace daftar::config

@@ -12,7 +12,7 @@ using acl::Operation;
 using acl::ResourceType;
 
 constexpr std::size_t kMostRules = 100'000;
-constexpr std::size_t kLongestName = 1024;
+constexpr std::size_t kLongestAclName = 1024;
 constexpr std::string_view kExample = "`- {user: shop, allow: [read, write], topic: \"orders*\"}`";
 
 // One entry of `acls`, which stands for a rule for each combination of its parts.
@@ -57,8 +57,8 @@ class EntryReader : SectionReader {
     }
     for (const YamlNode* item : one_or_more(entry)) {
       const Result<> added =
-          item->text.size() > kLongestName
-              ? refuse(ErrorCode::kInvalidConfig, "it must have at most {} bytes", kLongestName)
+          item->text.size() > kLongestAclName
+              ? refuse(ErrorCode::kInvalidConfig, "it must have at most {} bytes", kLongestAclName)
               : add(key, item->text);
       if (!added) {
         draft_.error(at(*item),

@@ -7,7 +7,7 @@
 namespace daftar::config {
 namespace {
 
-constexpr auto kSettings = std::to_array<Setting>({
+constexpr auto kSecuritySettings = std::to_array<Setting>({
     {.key = "daftar.acls.enable",
      .type = Type::kBoolean,
      .initial = "false",
@@ -80,6 +80,6 @@ constexpr auto kSettings = std::to_array<Setting>({
 
 }  // namespace
 
-std::span<const Setting> security_settings() { return kSettings; }
+std::span<const Setting> security_settings() { return kSecuritySettings; }
 
 }  // namespace daftar::config

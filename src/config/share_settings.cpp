@@ -27,7 +27,7 @@ std::optional<OffsetReset> parse_reset(std::string_view value) {
                      Millis{std::llround(std::min(millis, static_cast<double>(kCentury.count())))}};
 }
 
-constexpr auto kSettings = std::to_array<Setting>({
+constexpr auto kShareSettings = std::to_array<Setting>({
     {.group_key = "share.session.timeout.ms",
      .key = "group.share.session.timeout.ms",
      .type = Type::kInt,
@@ -199,6 +199,6 @@ constexpr auto kSettings = std::to_array<Setting>({
 
 }  // namespace
 
-std::span<const Setting> share_settings() { return kSettings; }
+std::span<const Setting> share_settings() { return kShareSettings; }
 
 }  // namespace daftar::config

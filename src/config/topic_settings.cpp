@@ -29,7 +29,7 @@ bool is_replica_list(std::string_view value) {
 
 constexpr Setting::Rule kReplicaList{is_replica_list, "*, or a list of PARTITION:BROKER"};
 
-constexpr auto kSettings = std::to_array<Setting>({
+constexpr auto kTopicSettings = std::to_array<Setting>({
     {.topic_key = "daftar.durability",
      .key = "daftar.durability",
      .type = Type::kString,
@@ -278,6 +278,6 @@ constexpr auto kSettings = std::to_array<Setting>({
 
 }  // namespace
 
-std::span<const Setting> topic_settings() { return kSettings; }
+std::span<const Setting> topic_settings() { return kTopicSettings; }
 
 }  // namespace daftar::config

@@ -3,7 +3,7 @@
 namespace daftar::group {
 namespace {
 
-using Request = protocol::OffsetFetchRequest;
+using protocol::OffsetFetchRequest;
 using Response = protocol::OffsetFetchResponse;
 
 Response::Partition report(const GroupTable& table, const Fetch& fetch, std::string_view topic,
@@ -31,9 +31,9 @@ std::vector<Response::Topic> fetch_all(const GroupTable& table, const Group& gro
   return answers;
 }
 
-Response::Topic fetch_some(const GroupTable& table, const Group* group, const Request::Topic& asked,
-                           const Fetch& fetch, ReplyBudget& budget) {
-  const bool by_id = fetch.version >= Request::kTopicIdsFrom;
+Response::Topic fetch_some(const GroupTable& table, const Group* group,
+                           const OffsetFetchRequest::Topic& asked, const Fetch& fetch, ReplyBudget& budget) {
+  const bool by_id = fetch.version >= OffsetFetchRequest::kTopicIdsFrom;
   const partition::TopicPtr topic = by_id ? fetch.topics.find(asked.topic_id) : fetch.topics.find(asked.name);
   const ErrorCode error = by_id && !topic ? ErrorCode::kUnknownTopicId : ErrorCode::kNone;
 
@@ -56,7 +56,7 @@ Response::Group fetch_offsets(const GroupTable& table, const Fetch& fetch, Reply
   if (group) answer.error = group->membership().admit_fetch(fetch.member, fetch.member_epoch);
   if (answer.error != ErrorCode::kNone) return answer;
   if (fetch.wanted) {
-    for (const Request::Topic& asked : *fetch.wanted)
+    for (const OffsetFetchRequest::Topic& asked : *fetch.wanted)
       answer.topics.push_back(fetch_some(table, group, asked, fetch, budget));
   } else if (group && !budget.exhausted()) {
     answer.topics = fetch_all(table, *group, fetch, budget);

@@ -5,18 +5,18 @@
 namespace daftar::group {
 namespace {
 
-constexpr std::int16_t kVersion = 0;
+constexpr std::int16_t kSteeringVersion = 0;
 
 Bytes value_of(const auto&... fields) {
   Bytes value;
   ByteWriter out{value};
-  out.write(kVersion);
+  out.write(kSteeringVersion);
   (out.write(fields), ...);
   return value;
 }
 
 void read_version(ByteReader& in, std::string_view what) {
-  if (const auto version = in.read<std::int16_t>(); version != kVersion)
+  if (const auto version = in.read<std::int16_t>(); version != kSteeringVersion)
     throw Malformed(fmt::format("{} is stored in unknown version {}", what, version));
 }
 

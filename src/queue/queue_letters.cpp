@@ -14,7 +14,7 @@ namespace {
 
 using storage::Wait;
 
-constexpr std::size_t kPageBytes = 256 * kKiB;
+constexpr std::size_t kLetterPageBytes = 256 * kKiB;
 constexpr std::size_t kMostRedrivenJobs = 100'000;  // More wait in their topic until these are finished.
 
 }  // namespace
@@ -104,8 +104,8 @@ bool Queue::redrive_next(const PartitionId& partition, LetterBook::Run run, Wait
   const partition::TopicPtr topic = common_.outside.topics.find(partition.topic);
   std::optional<Result<PagePtr>> page = refuse(ErrorCode::kUnknownTopicId, "the topic has been deleted");
   if (topic)
-    page =
-        common_.pages.at(*topic->find(partition.partition), {.offset = run.begin, .bytes = kPageBytes}, wait);
+    page = common_.pages.at(*topic->find(partition.partition),
+                            {.offset = run.begin, .bytes = kLetterPageBytes}, wait);
   if (!page) return false;
 
   const Lock lock{mutex_};

@@ -9,7 +9,7 @@ namespace {
 
 // Retention leaves a job that has become due this long for a worker to take it.
 constexpr Timestamp kGraceMs = Millis{std::chrono::minutes{5}}.count();
-constexpr std::size_t kPageBytes = kMiB;
+constexpr std::size_t kReportPageBytes = kMiB;
 
 bool is_put_off(const Job& job, Timestamp now) { return job.due != 0 && now < job.due + kGraceMs; }
 
@@ -78,8 +78,8 @@ Offset Queue::scout(const LanePtr& lane, Offset from, Offset limit, Timestamp no
   const Result<partition::Watermarks> marks = lane->partition->watermarks();
   Offset reached = marks ? std::max(from, marks->start) : limit;
   while (reached < limit) {
-    const Result<PagePtr> page = *common_.pages.at(*lane->partition, {.offset = reached, .bytes = kPageBytes},
-                                                   storage::Wait::kForDisk);
+    const Result<PagePtr> page = *common_.pages.at(
+        *lane->partition, {.offset = reached, .bytes = kReportPageBytes}, storage::Wait::kForDisk);
     if (!page || (*page)->end == reached) break;
     const std::span<const Page::Line> lines = (*page)->lines_from(reached);
     const auto delayed = std::ranges::find_if(

@@ -10,7 +10,7 @@
 namespace daftar::security {
 namespace {
 
-constexpr ErrorCode kFailed = ErrorCode::kSaslAuthenticationFailed;
+constexpr ErrorCode kLoginFailed = ErrorCode::kSaslAuthenticationFailed;
 
 constexpr int kFreeFailures = 3;
 constexpr int kLongestDelay = 10;  // In multiples of the shortest.
@@ -67,7 +67,7 @@ void Logins::check_password(Attempt attempt, std::string password, std::weak_ptr
       return;
     }
   }
-  settle(std::move(job), {}, refuse(kFailed, "too many passwords from there wait to be checked"));
+  settle(std::move(job), {}, refuse(kLoginFailed, "too many passwords from there wait to be checked"));
 }
 
 void Logins::hash_next() {
@@ -87,13 +87,13 @@ void Logins::hash_next() {
   Bytes print = fingerprint(verifier, job.password);
   Result<> outcome;
   if (job.asker.expired()) {
-    outcome = refuse(kFailed, "it left without waiting for the answer");
+    outcome = refuse(kLoginFailed, "it left without waiting for the answer");
   } else if (recognises(job.attempt, print) || verifier.accepts(job.password)) {
     const auto held = memory();
     if (held->proven.size() >= kMostProven) held->proven.clear();
     held->proven[job.attempt.user] = std::move(print);
   } else {
-    outcome = refuse(kFailed, "{}", kWrongLogin);
+    outcome = refuse(kLoginFailed, "{}", kWrongLogin);
   }
   settle(std::move(job), std::move(verifier), outcome);
   workers_.post([this] { hash_next(); });

@@ -10,7 +10,7 @@
 namespace daftar::security {
 namespace {
 
-constexpr ErrorCode kInvalid = ErrorCode::kInvalidRequest;
+constexpr ErrorCode kInvalidQuota = ErrorCode::kInvalidRequest;
 constexpr std::string_view kConnectionRate = "connection_creation_rate";
 
 using Seconds = std::chrono::duration<double>;
@@ -26,13 +26,14 @@ Result<> check_quota(const QuotaKey& key, double value) {
   const auto& [entity, quota] = key;
   const bool fractional = quota == "request_percentage" || quota == "controller_mutation_rate";
   if (entity.ip ? quota != kConnectionRate : !fractional && !is_enforced(quota)) {
-    return refuse(kInvalid, "{} cannot have a quota named {}", to_string(entity), config::quote(quota));
+    return refuse(kInvalidQuota, "{} cannot have a quota named {}", to_string(entity), config::quote(quota));
   }
   const auto most = static_cast<double>(entity.ip ? INT32_MAX : INT64_MAX);
   if (std::isnan(value) || value <= 0 || value > most) {
-    return refuse(kInvalid, "{} must be above 0 and at most {}", quota, most);
+    return refuse(kInvalidQuota, "{} must be above 0 and at most {}", quota, most);
   }
-  if (!fractional && value != std::floor(value)) return refuse(kInvalid, "{} must be a whole number", quota);
+  if (!fractional && value != std::floor(value))
+    return refuse(kInvalidQuota, "{} must be a whole number", quota);
   return {};
 }
 

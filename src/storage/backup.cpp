@@ -21,7 +21,6 @@ namespace {
 
 constexpr int kMostAttempts = 100;
 constexpr std::size_t kPiece = kMiB;
-constexpr auto kCreate = FileSystem::IfMissing::kCreate;
 
 struct Prefix {
   LogId log;
@@ -74,7 +73,8 @@ class Backup {
 
  private:
   JournalReader::Files empty_journal() {
-    JournalReader::Files files{to_.open(journal_name(0), kCreate), to_.open(journal_name(1), kCreate)};
+    JournalReader::Files files{to_.open(journal_name(0), FileSystem::IfMissing::kCreate),
+                               to_.open(journal_name(1), FileSystem::IfMissing::kCreate)};
     for (const auto& file : files) file->truncate(0);
     return files;
   }
@@ -128,7 +128,7 @@ class Backup {
         open_if_there(from_, fmt::format("{}/{}", place.first, cleaned_name(place.second, wanted.revision)));
     if (!source) source = open_if_there(from_, path_of(place));
     to_.make_directory(place.first);
-    const auto target = to_.open(path_of(place), kCreate);
+    const auto target = to_.open(path_of(place), FileSystem::IfMissing::kCreate);
     while (source && done < wanted.size) {
       const std::size_t size =
           source->read(done, {piece_.data(), std::min<std::uint64_t>(kPiece, wanted.size - done)});

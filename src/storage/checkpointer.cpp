@@ -8,8 +8,8 @@
 namespace daftar::storage {
 namespace {
 
-constexpr Millis kRetryDelay{500};
-constexpr std::size_t kSyncHelpers = 2;
+constexpr Millis kCheckpointRetryDelay{500};
+constexpr std::size_t kCheckpointSyncHelpers = 2;
 
 SavedLog save(const Log& log, const LogState& state) {
   SavedLog saved{log.id(), log.name(), state.start, state.end, state.cleaned_end, state.revision};
@@ -106,7 +106,7 @@ void Checkpointer::sync_segments(const std::vector<Dirty>& dirty) const {
   for (const Dirty& each : dirty) {
     if (const auto file = each.segment->file.if_open()) file->start_sync();
   }
-  share_out(context_.environment.workers, kSyncHelpers, dirty.size(),
+  share_out(context_.environment.workers, kCheckpointSyncHelpers, dirty.size(),
             [&](std::size_t index) { dirty[index].log->directory().sync(*dirty[index].segment); });
 }
 
@@ -127,7 +127,7 @@ void Checkpointer::end(Attempt& attempt, bool stored) {
     running_ = false;
     again = !waiting_.empty();
   } else {
-    context_.environment.workers.post_after(kRetryDelay,
+    context_.environment.workers.post_after(kCheckpointRetryDelay,
                                             [this, mark = attempt.checkpoint.mark] { note_logs(mark); });
   }
   attempt.dirty.clear();

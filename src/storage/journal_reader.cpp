@@ -11,9 +11,9 @@ namespace daftar::storage {
 namespace {
 
 constexpr std::size_t kSearchWindow = kMiB;
-constexpr std::size_t kChecked = RoundHeader::kSize - sizeof(std::uint32_t);
+constexpr std::size_t kCheckedHeaderBytes = RoundHeader::kSize - sizeof(std::uint32_t);
 
-void fields(auto& header, auto&& each) {
+void header_fields(auto& header, auto&& each) {
   each(header.salt, header.ticket, header.synced, header.payload_size, header.chain, header.run,
        header.payload_crc);
 }
@@ -26,17 +26,17 @@ std::string journal_name(std::size_t index) { return fmt::format("journal.{}", i
 
 void RoundHeader::seal_into(char* to) {
   char* next = to;
-  fields(*this, [&](auto... field) { ((store_big_endian(next, field), next += sizeof field), ...); });
-  crc = crc32c({to, kChecked});
+  header_fields(*this, [&](auto... field) { ((store_big_endian(next, field), next += sizeof field), ...); });
+  crc = crc32c({to, kCheckedHeaderBytes});
   store_big_endian(next, crc);
 }
 
 std::optional<RoundHeader> RoundHeader::parse(const char* from) {
   RoundHeader header;
   ByteReader in{{from, kSize}};
-  fields(header, [&]<class... Field>(Field&... field) { ((field = in.read<Field>()), ...); });
+  header_fields(header, [&]<class... Field>(Field&... field) { ((field = in.read<Field>()), ...); });
   header.crc = in.read<std::uint32_t>();
-  return header.crc == crc32c({from, kChecked}) ? std::optional{header} : std::nullopt;
+  return header.crc == crc32c({from, kCheckedHeaderBytes}) ? std::optional{header} : std::nullopt;
 }
 
 JournalReader::Files JournalReader::open(FileSystem& file_system) {

@@ -10,16 +10,16 @@ namespace {
 
 constexpr std::size_t kFewestSlots = 8;
 constexpr std::size_t kFirstSlots = 1024;
-constexpr std::size_t kGrowth = 8;
+constexpr std::size_t kGrowthFactor = 8;
 
 }  // namespace
 
 // While it grows the old table is there too, at most an eighth of the size.
 KeyMap::KeyMap(std::size_t memory_bytes, std::uint64_t seed)
-    : most_slots_(std::max(kFewestSlots, memory_bytes / sizeof(Slot) / (kGrowth + 1) * kGrowth)),
+    : most_slots_(std::max(kFewestSlots, memory_bytes / sizeof(Slot) / (kGrowthFactor + 1) * kGrowthFactor)),
       seed_(seed) {
   std::size_t first = most_slots_;
-  while (first / kGrowth >= kFirstSlots) first /= kGrowth;
+  while (first / kGrowthFactor >= kFirstSlots) first /= kGrowthFactor;
   slots_.resize(first);
 }
 
@@ -36,8 +36,8 @@ std::size_t KeyMap::find(const Slot& wanted) const {
 }
 
 bool KeyMap::grow() {
-  if (slots_.size() * kGrowth > most_slots_) return false;
-  const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots_.size() * kGrowth));
+  if (slots_.size() * kGrowthFactor > most_slots_) return false;
+  const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots_.size() * kGrowthFactor));
   for (const Slot& slot : old) {
     if (slot.offset != kNoOffset) slots_[find(slot)] = slot;
   }

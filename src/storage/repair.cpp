@@ -22,8 +22,7 @@ namespace daftar::storage {
 namespace {
 
 constexpr const char* kAsideDirectory = "damaged";
-constexpr std::size_t kWriteSize = kMiB;
-constexpr auto kCreate = FileSystem::IfMissing::kCreate;
+constexpr std::size_t kRewriteFlushSize = kMiB;
 
 // A new directory for what one run sets aside, where each file has the path that it had.
 class Aside {
@@ -59,7 +58,7 @@ class Aside {
         text += fmt::format("; offsets {} to {} of {} are gone", raw(each.from), raw(each.to) - 1, each.log);
       text += '\n';
     }
-    const auto file = file_system_.open(path_ + "/findings.txt", kCreate);
+    const auto file = file_system_.open(path_ + "/findings.txt", FileSystem::IfMissing::kCreate);
     file->write(0, std::array{ByteView{text}});
     must_sync(*file);
     must_sync_directory(file_system_, path_);
@@ -116,7 +115,7 @@ class Rewrite {
     batch.header.write(header.data());
     unwritten_.append(header.data(), header.size()).append(batch.body);
     info_.extend(batch.header);
-    if (unwritten_.size() >= kWriteSize) flush();
+    if (unwritten_.size() >= kRewriteFlushSize) flush();
   }
 
   void flush() {
@@ -181,7 +180,8 @@ class Repair {
 
   // Writes what the journal holds of it. After `kill -9` the rest may be unsynced too.
   void complete(const FoundSegment& segment, const std::string& own_name) {
-    const auto file = file_system_.open(segment.file.empty() ? own_name : segment.file, kCreate);
+    const auto file =
+        file_system_.open(segment.file.empty() ? own_name : segment.file, FileSystem::IfMissing::kCreate);
     Bytes bytes;
     for (const Growth::Piece& piece : segment.pieces) {
       bytes.resize(piece.size);
@@ -193,7 +193,7 @@ class Repair {
 
   SegmentInfo rewrite(const FoundLog& log, const FoundSegment& segment, const SegmentInfo& info) {
     const std::string path = fmt::format("{}/{}", log.saved.name, cleaned_name(info.base, info.revision));
-    Rewrite output{file_system_.open(path, kCreate), info, log.aborted};
+    Rewrite output{file_system_.open(path, FileSystem::IfMissing::kCreate), info, log.aborted};
     auto expected = segment.damage.begin();
     survey_of(file_system_, inspection_.journal, segment)
         .walk(

@@ -10,11 +10,11 @@ using namespace protocol;
 
 namespace {
 
-using Described = MetadataResponse::Topic;
+using MetadataTopic = MetadataResponse::Topic;
 
 // Leaves the names that the caller may describe, and create if it must. Answers with the refusals of the
 // rest.
-std::vector<Described> strike_names(Call& call, MetadataRequest& request) {
+std::vector<MetadataTopic> strike_names(Call& call, MetadataRequest& request) {
   const bool creates =
       request.allow_auto_topic_creation && call.services.catalog.broker_config()->auto_create_topics_enable;
   request.allow_auto_topic_creation = false;
@@ -28,7 +28,7 @@ std::vector<Described> strike_names(Call& call, MetadataRequest& request) {
     if (!granted) forbidden.insert(name);
     return !granted;
   });
-  std::vector<Described> refusals;
+  std::vector<MetadataTopic> refusals;
   refusals.reserve(forbidden.size());
   for (const std::string& name : forbidden) refusals.push_back({.error = kTopicDenied, .name = name});
   return refusals;
@@ -56,14 +56,14 @@ Verdict<MetadataRequest> authorize(Call& call, MetadataRequest& request) {
   const bool by_name = !all && std::ranges::all_of(*request.topics, [](const auto& topic) {
     return topic.name && !topic.topic_id;
   });
-  std::vector<Described> refusals = by_name ? strike_names(call, request) : std::vector<Described>{};
+  std::vector<MetadataTopic> refusals = by_name ? strike_names(call, request) : std::vector<MetadataTopic>{};
   // To the handler, version 0 with no topics left asks for all of them.
   const bool none = by_name && request.topics->empty();
   return {.amend = [&call, all, none, refusals = std::move(refusals)](MetadataResponse& response) {
-    std::erase_if(response.topics, [&](const Described& topic) {
+    std::erase_if(response.topics, [&](const MetadataTopic& topic) {
       return none || (all && !call.access().allows(kDescribe, acl::topic(*topic.name)));
     });
-    for (Described& topic : response.topics) {
+    for (MetadataTopic& topic : response.topics) {
       if (!topic.name) continue;
       narrow(call, topic.topic_authorized_operations, acl::topic(*topic.name));
       if (topic.error == ErrorCode::kNone && !call.access().grants(kDescribe, acl::topic(*topic.name))) {

@@ -103,13 +103,15 @@ class ClassicMember final : public Consumer {
   std::optional<std::size_t> led_over_;  // How many partitions it dealt out, if it leads.
 };
 
-Story<> be_a_member(Stage& stage, GroupModel& group) {
+Story<> be_a_classic_member(Stage& stage, GroupModel& group) {
   ClassicMember member{stage, group};
   co_await member.live();
 }
 
 }  // namespace
 
-void add_classic_member(Stage& stage, GroupModel& group) { stage.world.spawn(be_a_member(stage, group)); }
+void add_classic_member(Stage& stage, GroupModel& group) {
+  stage.world.spawn(be_a_classic_member(stage, group));
+}
 
 }  // namespace daftar::sim

@@ -10,7 +10,7 @@ using protocol::ShareAcknowledgeRequest;
 using protocol::ShareFetchRequest;
 
 constexpr Millis kHeartbeatInterval{700};
-constexpr std::int32_t kLeaving = -1;
+constexpr std::int32_t kLeavingShareGroup = -1;
 
 // A member of a share group. In the storm it also fails jobs, sits on them, dies and closes.
 class Worker {
@@ -121,7 +121,7 @@ class Worker {
     Decisions decisions = decide(true);
     for (const auto& [where, lock] : held_) lock->given_up = true;
     co_await acknowledge(std::move(decisions), true);
-    const protocol::ShareGroupHeartbeatRequest request{queue_.rules.group, member_, kLeaving};
+    const protocol::ShareGroupHeartbeatRequest request{queue_.rules.group, member_, kLeavingShareGroup};
     co_await coordinator_.ask(request);
   }
 

@@ -12,7 +12,6 @@ using namespace std::chrono_literals;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-constexpr auto kCommitted = protocol::IsolationLevel::kReadCommitted;
 constexpr std::size_t kKeys = 3;
 
 // Each step is a transaction that writes its number to a topic that keeps all, to one that is compacted and
@@ -53,7 +52,7 @@ class Shop {
 
 std::vector<std::size_t> numbers_in(TestClient& client, const TopicId& topic, Offset from = {}) {
   std::vector<std::size_t> numbers;
-  for (const TestRecord& each : consume(client, topic, from, 0, kCommitted))
+  for (const TestRecord& each : consume(client, topic, from, 0, protocol::IsolationLevel::kReadCommitted))
     numbers.push_back(std::stoul(*each.value));
   return numbers;
 }

@@ -17,7 +17,7 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::ThrowsMessage;
 
-constexpr auto kCommitted = protocol::IsolationLevel::kReadCommitted;
+using protocol::IsolationLevel::kReadCommitted;
 
 class Repair : public WithDamage {
  protected:
@@ -74,7 +74,7 @@ TEST_F(Repair, WritesAnAbortsMarkerAgain) {
   shut_down();
   flip(kSegment, one("aborted").size() + 30);
   repair_and_start();
-  EXPECT_THAT(values(topic, kCommitted), ElementsAre("committed"));
+  EXPECT_THAT(values(topic, kReadCommitted), ElementsAre("committed"));
 }
 
 TEST_F(Repair, KeepsTheRoundsAfterDamageInMidJournal) {
@@ -171,9 +171,9 @@ TEST_F(Repair, RebuildsProducersAndStartsWithNoCheckpoint) {
   repair_and_start();
   EXPECT_THAT(lost_in(report), IsEmpty());
   EXPECT_EQ(fetch(client(), topic, Offset{0}).error, ErrorCode::kOffsetOutOfRange);
-  EXPECT_EQ(consume(client(), topic, Offset{1}, 0, kCommitted).size(), 1);
+  EXPECT_EQ(consume(client(), topic, Offset{1}, 0, kReadCommitted).size(), 1);
   ASSERT_EQ(producer.end(client(), true), ErrorCode::kNone);
-  EXPECT_EQ(consume(client(), topic, Offset{1}, 0, kCommitted).size(), 3);
+  EXPECT_EQ(consume(client(), topic, Offset{1}, 0, kReadCommitted).size(), 3);
   EXPECT_EQ(produce(client(), emptied, one("new")).base_offset, Offset{1});
 }
 
@@ -199,7 +199,7 @@ TEST_F(Repair, ALostConfigCausesNoDeletionUntilTheOperatorSaysSo) {
   pass(10s);
   restart();
   pass(10s);
-  EXPECT_THAT(values(kept, kCommitted, 1), ElementsAre("precious"));
+  EXPECT_THAT(values(kept, kReadCommitted, 1), ElementsAre("precious"));
   broker.disk.remove(storage::kHoldFile);
   pass(10s);
   EXPECT_THAT(segments("kept"), IsEmpty());
@@ -213,7 +213,7 @@ TEST_F(Repair, AbortsATransactionThatItsCoordinatorHasForgotten) {
   for (const std::string& path : segments("__transaction_state")) broker.disk.remove(path);
   for (const std::string& path : segments("__daftar_catalog")) broker.disk.remove(path);
   repair_and_start();
-  EXPECT_THAT(values(topic, kCommitted), ElementsAre("later"));
+  EXPECT_THAT(values(topic, kReadCommitted), ElementsAre("later"));
   const protocol::OffsetFetchRequest stable{
       .group_id = "g", .topics = {{{"t", {}, {0}}}}, .require_stable = true};
   EXPECT_EQ(client().call(stable, 7).topics.at(0).partitions.at(0).error, ErrorCode::kNone);

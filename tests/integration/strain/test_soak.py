@@ -20,6 +20,7 @@ SETTINGS = (
     | QUICK_SHARES
     | {
         "daftar.journal.max.bytes": 4 * MIB,
+        "log.cleaner.delete.retention.ms": 10_000,  # A deleted group's tombstones would stay for a day.
         "offsets.topic.num.partitions": 1,
         "offsets.topic.segment.bytes": MIB,
         "transaction.state.log.num.partitions": 1,

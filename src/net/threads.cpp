@@ -38,7 +38,10 @@ Threads::Threads(std::string name, int count, Executor* timekeeper)
     : name_(std::move(name)),
       count_(count),
       timekeeper_(timekeeper),
-      context_(std::make_unique<asio::io_context>(count)) {}
+      context_(std::make_unique<asio::io_context>(count)) {
+  // Asio would open its descriptors at first use, when there may be none left.
+  if (timekeeper_ == nullptr) std::ignore = asio::steady_timer{*context_};
+}
 
 Threads::~Threads() { stop(); }
 

@@ -33,10 +33,13 @@ constexpr std::chrono::seconds kLongestStop{8};
 
 // Storage gets its share of descriptors first, so that no crowd of clients can stop a checkpoint.
 struct DescriptorShares {
-  explicit DescriptorShares(std::size_t limit)
+  static constexpr std::size_t kForALoop = 3;
+  static constexpr std::size_t kForTheRest = 58;
+
+  DescriptorShares(std::size_t limit, std::size_t loops)
       : segments(std::clamp<std::size_t>(limit / 8, 4, 4096)),
         http(std::clamp<std::size_t>(limit / 32, 8, 64)),
-        connections(limit - std::min(limit - 1, 2 * segments + http + 64)) {}
+        connections(limit - std::min(limit - 1, 2 * segments + http + kForALoop * loops + kForTheRest)) {}
 
   std::size_t segments;  // Each may take two.
   std::size_t http;
@@ -49,10 +52,14 @@ std::size_t memory_budget(const config::BrokerConfig& config) {
   return std::min(memory_allowed() / 2, MemoryBudget::kMostByDefault);
 }
 
+int loop_count(const config::BrokerConfig& config) {
+  return config.event_loops > 0 ? config.event_loops : cores_allowed();
+}
+
 class Executors {
  public:
-  explicit Executors(int loop_count) {
-    for (int i = 0; i < loop_count; ++i) threads_.push_back(std::make_unique<net::Threads>("daftar-loop", 1));
+  explicit Executors(int loops) {
+    for (int i = 0; i < loops; ++i) threads_.push_back(std::make_unique<net::Threads>("daftar-loop", 1));
     for (const auto& loop : threads_) loops_.push_back(loop.get());
     journal_ =
         threads_.emplace_back(std::make_unique<net::Threads>("daftar-journal", 1, loops_.front())).get();
@@ -108,9 +115,9 @@ sigset_t block_signals() {
 class Server {
  public:
   explicit Server(const config::ServerConfig& config)
-      : descriptors_(claim_descriptors()),
+      : descriptors_(claim_descriptors(), static_cast<std::size_t>(loop_count(config.broker))),
         file_system_(config.data_dir),
-        executors_(config.broker.event_loops > 0 ? config.broker.event_loops : cores_allowed()),
+        executors_(loop_count(config.broker)),
         listeners_(config.listeners, executors_.loops(), descriptors_.connections),
         http_(config, clock_, descriptors_.http) {
     const std::size_t memory = memory_budget(config.broker);

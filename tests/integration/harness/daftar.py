@@ -25,6 +25,9 @@ SERVING = re.compile(r"the console at (https?://\S+/)")
 
 RELOAD_OUTCOME = r"reloaded|nothing to reload"
 
+# Under a sanitizer nearly every connection has a loop to itself, whatever the cores, so that races show.
+MANY_LOOPS = {"DAFTAR_NUM_NETWORK_THREADS": "8"} if SANITIZED else {}
+
 # Makes expiry and compaction show within seconds.
 QUICK_SWEEPS = {
     "log.retention.check.interval.ms": 200,
@@ -57,7 +60,7 @@ class Daftar:
         command += ["--http", self.http] if self.http else []
         for key, value in self.settings.items():
             command += ["--set", f"{key}={value}"]
-        self.process = self._processes.start("daftar", command, self.env)
+        self.process = self._processes.start("daftar", command, MANY_LOOPS | self.env)
         return self.process
 
     def start(self) -> "Daftar":

@@ -1,6 +1,5 @@
 #include "daftar/net/lane.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace daftar::net {
@@ -12,13 +11,12 @@ thread_local bool claim_posted = false;
 }  // namespace
 
 void Lane::post(Task task) {
-  if (!on_a_loop || slowest_lately_.load() >= kQuick || !small_())
-    return thread_.post(timed(std::move(task)));
+  if (!on_a_loop || !quick_()) return thread_.post(alone(std::move(task)));
   offer_ = std::move(task);
   offered_ = true;
 }
 
-void Lane::post_after(Millis delay, Task task) { thread_.post_after(delay, timed(std::move(task))); }
+void Lane::post_after(Millis delay, Task task) { thread_.post_after(delay, alone(std::move(task))); }
 
 // The claim goes behind what the loop has ready, so that those requests share the task.
 void Lane::visit(Executor& loop) {
@@ -30,18 +28,15 @@ void Lane::claim() {
   claim_posted = false;
   if (!offered_.exchange(false)) return;
   Task task = std::exchange(offer_, {});
-  small_() ? run(task) : thread_.post(timed(std::move(task)));
-}
-
-Task Lane::timed(Task task) {
-  return [this, posted = std::move(task)] { run(posted); };
-}
-
-void Lane::run(const Task& task) {
   const std::scoped_lock lock{running_};
-  const Steady::time_point began = now_();
-  task();
-  slowest_lately_ = std::max(now_() - began, slowest_lately_.load() * 3 / 4);
+  quick_() ? task() : thread_.post(alone(std::move(task)));
+}
+
+Task Lane::alone(Task task) {
+  return [this, posted = std::move(task)] {
+    const std::scoped_lock lock{running_};
+    posted();
+  };
 }
 
 }  // namespace daftar::net

@@ -26,8 +26,6 @@ namespace {
 
 // They wait on the disk and not on the CPU, so their number does not follow the cores.
 constexpr int kWorkers = 12;
-// An event loop may commit a round of less than this itself.
-constexpr std::size_t kSmallRound = 128 * kKiB;
 // A stop that has not finished its checkpoint by then loses nothing by going: the journal has it all.
 constexpr std::chrono::seconds kLongestStop{8};
 
@@ -85,7 +83,7 @@ class Executors {
     return {clock, random, *loops_.front(), *lane_, *workers_};
   }
   void start(const storage::Journal& journal) const {
-    lane_->lend_to_loops_while([&journal] { return journal.queued_bytes() < kSmallRound; });
+    lane_->lend_to_loops_while([&journal] { return journal.promises_quick_round(); });
     for (const auto& each : threads_) each->start();
   }
   void stop() const {

@@ -76,6 +76,13 @@ void Journal::after(Ticket ticket, Executor& executor, Task task) {
   executor.post(std::move(task));
 }
 
+bool Journal::promises_quick_round() const {
+  constexpr std::uint64_t kSmall = 128 * kKiB;
+  constexpr std::chrono::microseconds kQuick{500};
+  const std::scoped_lock lock{mutex_};
+  return open_.bytes < kSmall && slowest_lately_[open_.sync ? 1 : 0] < kQuick;
+}
+
 std::optional<Round> Journal::take() {
   const std::scoped_lock lock{mutex_};
   if (holds_ > 0 || !has_work()) {
@@ -88,12 +95,14 @@ std::optional<Round> Journal::take() {
   return std::exchange(open_, std::move(next));
 }
 
-void Journal::finish(const Round& round) {
+void Journal::finish(const Round& round, std::chrono::nanoseconds taken) {
   std::vector<std::pair<Executor*, std::vector<Task>>> due;
   {
     const std::scoped_lock lock{mutex_};
     committed_ = round.ticket;
     queued_bytes_ -= round.bytes;
+    std::chrono::nanoseconds& slowest = slowest_lately_[round.sync ? 1 : 0];
+    slowest = std::max(taken, slowest * 3 / 4);
     for (Waiter& waiter : waiters_) {
       if (!committed(waiter.ticket)) continue;
       auto batch = std::ranges::find(due, waiter.executor, [](const auto& each) { return each.first; });

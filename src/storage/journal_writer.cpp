@@ -80,7 +80,7 @@ void JournalWriter::work() {
     return;
   }
   for (const Change& change : round_->changes) change.log->commit(change);
-  context_.journal.finish(*round_);
+  context_.journal.finish(*round_, metered.elapsed());
   if (round_->sync) metered.finish();
   publish_sizes();
   hooks_.committed(*round_);

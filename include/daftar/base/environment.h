@@ -45,7 +45,7 @@ struct Environment {
   Clock& clock;
   Random& random;
   Executor& timers;   // One thread, for short tasks that never block.
-  Executor& journal;  // One task at a time, and only the journal writer's.
+  Executor& journal;  // For the journal writer alone, which posts a task only once its last has begun.
   Executor& workers;  // A few threads, for whatever else waits on the disk.
 };
 

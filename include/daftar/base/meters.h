@@ -53,6 +53,7 @@ class Request {
 // A round of the journal, from its closing until it is synced.
 class Round {
  public:
+  std::chrono::nanoseconds elapsed() const { return std::chrono::steady_clock::now() - began_; }
   void finish() const;
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -74,10 +75,12 @@ class Journal {
   // Posts `task` once the ticket is committed. A round costs each executor one post, however many wait.
   void after(Ticket ticket, Executor& executor, Task task);
   std::uint64_t queued_bytes() const { return queued_bytes_; }
+  // Whether the open round is small, and others that did or did not sync, as it will, have lately been quick.
+  bool promises_quick_round() const;
 
   // For the writer.
   std::optional<Round> take();
-  void finish(const Round& round);
+  void finish(const Round& round, std::chrono::nanoseconds taken);
 
  private:
   struct Waiter {
@@ -94,8 +97,9 @@ class Journal {
   std::atomic<Ticket> committed_{};
   std::atomic<std::uint64_t> queued_bytes_ = 0;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   Round open_;
+  std::array<std::chrono::nanoseconds, 2> slowest_lately_{};  // Without a sync, and with one.
   std::vector<Waiter> waiters_;
   bool last_taken_syncs_ = true;
   int holds_ = 0;

@@ -13,8 +13,8 @@ namespace daftar::storage {
 
 class Log;
 
-// Everything that changes a log's files. Any thread but an event loop may call it: calls wait for the disk
-// and for each other, and throw IoError. Once the log is destroyed they do nothing.
+// Everything that changes a log's files. Only workers and the journal writer may call it: calls wait for
+// the disk and for each other, and throw IoError. Once the log is destroyed they do nothing.
 //
 // The directory is made by the first write. That must come after the log's creation is committed, which
 // implies that an earlier log of the same name is gone for good.

@@ -9,21 +9,16 @@
 namespace daftar::net {
 namespace {
 
-using namespace std::chrono_literals;
-
 // Its executors run only when told to, so that a test sees which of them got a task.
 class LaneTest : public ::testing::Test {
  protected:
   LaneTest() {
-    lane_.lend_to_loops_while([this] { return small_; });
+    lane_.lend_to_loops_while([this] { return quick_; });
     lane_.visit(first_.loop());
   }
 
-  void post(std::chrono::microseconds lasting = 1us) {
-    lane_.post([this, lasting] {
-      now_ += lasting;
-      ++runs_;
-    });
+  void post() {
+    lane_.post([this] { ++runs_; });
   }
 
   // Whether a task ran in that loop's next turn.
@@ -43,9 +38,8 @@ class LaneTest : public ::testing::Test {
   testing::Simulation thread_;
   testing::Simulation first_;
   testing::Simulation second_;
-  Lane::Steady::time_point now_;
-  Lane lane_{thread_.loop(), [this] { return now_; }};
-  bool small_ = true;
+  Lane lane_{thread_.loop()};
+  bool quick_ = true;
   int runs_ = 0;
 };
 
@@ -63,31 +57,18 @@ TEST_F(LaneTest, ATaskFromAnyOtherThreadNeedsNoLoop) {
 
 TEST_F(LaneTest, ATaskThatHasGrownLargeMeanwhileGoesToTheThread) {
   post();
-  small_ = false;
+  quick_ = false;
   EXPECT_FALSE(runs_on(first_));
   EXPECT_TRUE(runs_on_thread());
 }
 
-TEST_F(LaneTest, ASlowDiskHoldsUpALoopOnlyOnce) {
-  post(10ms);
-  EXPECT_TRUE(runs_on(first_));
-  for (int i = 0; i < 50; ++i) {
-    post(i % 2 == 0 ? 1us : 1ms);  // The writer looks for more work after each round.
-    EXPECT_FALSE(runs_on(first_));
-    EXPECT_TRUE(runs_on_thread());
-  }
-}
-
-TEST_F(LaneTest, LoopsTakeOverAgainWhenTheDiskIsQuick) {
-  post(10ms);
-  EXPECT_TRUE(runs_on(first_));
-  for (int i = 0; i < 20; ++i) {
+TEST_F(LaneTest, TheSuccessorOfASlowTaskGoesToTheThread) {
+  lane_.post([this] {
+    quick_ = false;
     post();
-    runs_on(first_);
-    runs_on_thread();
-  }
-  post();
-  EXPECT_TRUE(runs_on(first_));
+  });
+  EXPECT_FALSE(runs_on(first_));
+  EXPECT_TRUE(runs_on_thread());
 }
 
 }  // namespace

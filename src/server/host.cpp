@@ -1,5 +1,6 @@
 #include "host.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -73,6 +74,14 @@ std::size_t memory_allowed() {
   return std::min({static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
                    least_limit("/sys/fs/cgroup", own_cgroup(), "memory.max"),
                    least_limit("/sys/fs/cgroup/memory", own_cgroup("memory"), "memory.limit_in_bytes")});
+}
+
+void keep_heaps_small() {
+  constexpr int kMostKept = 512 * 1024;
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is no other thread yet.
+  mallopt(M_MMAP_THRESHOLD, kMostKept);
+  mallopt(M_TRIM_THRESHOLD, kMostKept);
+  // NOLINTEND(concurrency-mt-unsafe)
 }
 
 std::size_t claim_descriptors() {

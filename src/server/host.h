@@ -27,4 +27,8 @@ std::size_t memory_allowed();
 // Raises the limit on open descriptors as far as it may, and returns it.
 std::size_t claim_descriptors();
 
+// By default each thread's heap keeps the most that it has ever needed, so memory would creep up as the
+// workers took turns at large jobs. Call it before any thread starts.
+void keep_heaps_small();
+
 }  // namespace daftar::server

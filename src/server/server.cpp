@@ -178,6 +178,7 @@ class Server {
 
 int serve(const config::Sources& sources, const config::ServerConfig& config) {
   logging::set_level(config.broker.log_level);
+  keep_heaps_small();
   const sigset_t signals = block_signals();
   try {
     Server server{config};

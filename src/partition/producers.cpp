@@ -147,6 +147,8 @@ void Producers::load(ByteReader& in) {
                 .transaction_start = in.read<Offset>(),
                 .coordinator_epoch = in.read<std::int32_t>()};
     for (auto count = in.read<std::uint8_t>(); count > 0; --count) {
+      if (producer.batches.size() == Producer::kRemembered)
+        throw Malformed("a checkpoint lists too many batches for a producer");
       producer.batches.push_back(
           {in.read<std::int32_t>(), in.read<std::int32_t>(), in.read<Offset>(), in.read<Timestamp>()});
     }

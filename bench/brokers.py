@@ -119,6 +119,7 @@ class Broker(ABC):
     def _answers(self) -> bool:
         try:
             plain = socket.create_connection((HOST, self.port), PATIENCE_SECONDS)
+            plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or TLS would wait for an ACK.
             with self.security.wrap(plain) if self.security else plain as connection:
                 connection.sendall(METADATA_REQUEST)
                 with connection.makefile("rb") as reply:

@@ -97,4 +97,5 @@ def test_churn_leaves_memory_descriptors_and_disk_flat(daftar, api):
     print(f"\n{turns} turns; peaks in the first half {halves[0]}, in the second {halves[1]}")
     assert all(halves[1].values()), "the run was too short to judge"
     assert [what for what, slack in SLACK.items() if halves[1][what] > halves[0][what] + slack] == []
+    api = daftar.connect()  # The first may have been closed for being idle.
     assert (api.topic_names(), api.group_names()) == (["lasting"], [])

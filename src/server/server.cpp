@@ -50,10 +50,6 @@ std::size_t memory_budget(const config::BrokerConfig& config) {
   return std::min(memory_allowed() / 2, MemoryBudget::kMostByDefault);
 }
 
-int loop_count(const config::BrokerConfig& config) {
-  return config.event_loops > 0 ? config.event_loops : cores_allowed();
-}
-
 class Executors {
  public:
   explicit Executors(int loops) {
@@ -112,10 +108,10 @@ sigset_t block_signals() {
 
 class Server {
  public:
-  explicit Server(const config::ServerConfig& config)
-      : descriptors_(claim_descriptors(), static_cast<std::size_t>(loop_count(config.broker))),
+  Server(const config::ServerConfig& config, int loops)
+      : descriptors_(claim_descriptors(), static_cast<std::size_t>(loops)),
         file_system_(config.data_dir),
-        executors_(loop_count(config.broker)),
+        executors_(loops),
         listeners_(config.listeners, executors_.loops(), descriptors_.connections),
         http_(config, clock_, descriptors_.http) {
     const std::size_t memory = memory_budget(config.broker);
@@ -181,7 +177,7 @@ int serve(const config::Sources& sources, const config::ServerConfig& config) {
   keep_heaps_small();
   const sigset_t signals = block_signals();
   try {
-    Server server{config};
+    Server server{config, config.broker.event_loops > 0 ? config.broker.event_loops : cores_allowed()};
     Reloader reloader{sources, config};
     server.follow(reloader);
     server.await_ready();
